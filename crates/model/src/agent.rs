@@ -1,0 +1,103 @@
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use strum::Display;
+use utoipa::ToSchema;
+
+use crate::Protocol;
+
+/// The thing ranked: a grouping of listings and the endpoints that they name.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Agent {
+    pub id: AgentId,
+    pub handle: Handle,
+    pub profile: Profile,
+    pub first_seen_at: Timestamp,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
+#[serde(transparent)]
+pub struct AgentId(pub String);
+
+/// A readable name for use in URLs: `[a-z0-9-]`, up to 64 characters.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
+#[serde(transparent)]
+pub struct Handle(pub String);
+
+impl Handle {
+    const LONGEST: usize = 64;
+
+    /// The ASCII words of `text`, if it has any.
+    pub fn from_text(text: &str) -> Option<Self> {
+        let words: Vec<&str> =
+            text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        (!words.is_empty()).then(|| Self(shortened(&words.join("-").to_ascii_lowercase(), Self::LONGEST).to_owned()))
+    }
+
+    /// For a name with no ASCII word in it.
+    pub fn anonymous() -> Self {
+        Self("agent".to_owned())
+    }
+
+    /// This handle made unique by the start of the agent's id.
+    pub fn qualified(&self, id: &AgentId) -> Self {
+        let suffix: String = id.0.chars().filter(char::is_ascii_hexdigit).take(8).collect();
+        Self(format!("{}-{suffix}", shortened(&self.0, Self::LONGEST - suffix.len() - 1)))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+fn shortened(ascii: &str, limit: usize) -> &str {
+    ascii.get(..limit).unwrap_or(ascii).trim_end_matches('-')
+}
+
+impl fmt::Display for AgentId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl fmt::Display for Handle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// What an agent's listings add up to.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Profile {
+    pub name: Option<String>,
+    pub description: Option<String>,
+    pub provider: Option<String>,
+    pub protocol: Option<Protocol>,
+    pub sources: Vec<String>,
+    pub deprecated: bool,
+    pub visibility: Visibility,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Visibility {
+    #[default]
+    Public,
+    /// Seen by the operator alone.
+    Private,
+}
+
+/// Who is asking.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Viewer {
+    Anyone,
+    Operator,
+}
+
+impl Viewer {
+    pub fn sees(self, visibility: Visibility) -> bool {
+        self == Self::Operator || visibility == Visibility::Public
+    }
+}

@@ -1,0 +1,197 @@
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use url::{Host, Position, Url};
+use utoipa::ToSchema;
+
+use crate::{Health, Protocol, Transport};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct EndpointId(pub i64);
+
+/// An endpoint as the index holds it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Endpoint {
+    pub id: EndpointId,
+    pub target: Target,
+    pub health: Health,
+}
+
+/// An HTTP(S) URL that can be probed, in the spelling that its listing used.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(try_from = "String", into = "String")]
+#[schema(value_type = String, format = "uri")]
+pub struct EndpointUrl(Url);
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum UrlError {
+    #[error("it is a template, with a part for each user to fill in")]
+    Templated,
+    #[error("it does not start with http:// or https://")]
+    NotHttp,
+    #[error("it has a user name or password in it")]
+    Credentials,
+    #[error("it is longer than {} bytes", EndpointUrl::LONGEST)]
+    TooLong,
+    #[error("it is not a valid URL ({0})")]
+    Invalid(url::ParseError),
+}
+
+impl EndpointUrl {
+    const LONGEST: usize = 2048;
+
+    pub fn as_url(&self) -> &Url {
+        &self.0
+    }
+
+    /// What two spellings of one endpoint share: no default port, fragment or trailing slash.
+    pub fn key(&self) -> String {
+        self.with_path(self.0.path().trim_end_matches('/'))
+    }
+
+    /// The key without the path segments that only name a transport, so that `/mcp` and `/sse`
+    /// of one server agree while two tenants of one host do not.
+    pub fn stem(&self) -> String {
+        const TRANSPORT_SEGMENTS: [&str; 7] = ["mcp", "sse", "http", "message", "messages", "rpc", "rest"];
+        let mut path = self.0.path().trim_end_matches('/');
+        while let Some((parent, _)) = path.rsplit_once('/').filter(|(_, last)| TRANSPORT_SEGMENTS.contains(last)) {
+            path = parent;
+        }
+        self.with_path(path)
+    }
+
+    /// The registrable domain, or the address: the unit that one owner answers for.
+    pub fn site(&self) -> &str {
+        match self.0.host() {
+            Some(Host::Domain(name)) => {
+                let name = name.trim_end_matches('.');
+                psl::domain_str(name).unwrap_or(name)
+            }
+            _ => self.0.host_str().unwrap_or_default(),
+        }
+    }
+
+    pub fn is_under(&self, domain: &str) -> bool {
+        let host = self.0.host_str().unwrap_or_default();
+        host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+    }
+
+    /// Host and path, as a stand-in for a name. The query is left out: it may hold a key.
+    pub fn label(&self) -> &str {
+        self.0[Position::BeforeHost..Position::AfterPath].trim_end_matches('/')
+    }
+
+    fn with_path(&self, path: &str) -> String {
+        let query = self.0.query().filter(|query| !query.is_empty()).map(|query| format!("?{query}"));
+        format!("{}{path}{}", &self.0[..Position::BeforePath], query.unwrap_or_default())
+    }
+}
+
+impl FromStr for EndpointUrl {
+    type Err = UrlError;
+
+    fn from_str(text: &str) -> Result<Self, UrlError> {
+        let text = text.trim();
+        if has_placeholder(text) {
+            return Err(UrlError::Templated);
+        }
+        let scheme = text.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
+        if !matches!(scheme.as_deref(), Some("http" | "https")) {
+            return Err(UrlError::NotHttp);
+        }
+        let mut url = Url::parse(text).map_err(UrlError::Invalid)?;
+        url.set_fragment(None);
+        if !url.username().is_empty() || url.password().is_some() {
+            return Err(UrlError::Credentials);
+        }
+        if url.as_str().len() > Self::LONGEST {
+            return Err(UrlError::TooLong);
+        }
+        // Parsing drops tabs and line breaks, which can leave a placeholder behind.
+        if has_placeholder(url.as_str()) { Err(UrlError::Templated) } else { Ok(Self(url)) }
+    }
+}
+
+fn has_placeholder(text: &str) -> bool {
+    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-. ".contains(c));
+    [("{", "}"), ("<", ">"), ("%7B", "%7D")].into_iter().any(|(open, close)| {
+        text.split(open).skip(1).any(|rest| rest.split_once(close).is_some_and(|(name, _)| is_name(name)))
+    })
+}
+
+impl TryFrom<String> for EndpointUrl {
+    type Error = UrlError;
+
+    fn try_from(text: String) -> Result<Self, UrlError> {
+        text.parse()
+    }
+}
+
+impl From<EndpointUrl> for String {
+    fn from(url: EndpointUrl) -> Self {
+        url.0.into()
+    }
+}
+
+impl fmt::Display for EndpointUrl {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// An endpoint, with what its listing says about reaching it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Target {
+    pub url: EndpointUrl,
+    /// `None` leaves the prober to detect it.
+    pub protocol: Option<Protocol>,
+    pub transport: Option<Transport>,
+    pub card_url: Option<EndpointUrl>,
+    /// The operator gave this URL, so it may be private and is not paced.
+    pub own: bool,
+    #[serde(default)]
+    pub call: RealCall,
+}
+
+impl Target {
+    pub fn new(url: EndpointUrl, protocol: Option<Protocol>) -> Self {
+        Self { url, protocol, transport: None, card_url: None, own: false, call: RealCall::default() }
+    }
+
+    pub fn is_loopback(&self) -> bool {
+        match self.url.0.host() {
+            Some(Host::Ipv4(ip)) => ip.is_loopback(),
+            Some(Host::Ipv6(ip)) => ip.is_loopback(),
+            _ => self.url.is_under("localhost"),
+        }
+    }
+
+    /// Endpoints that share a lane are probed one at a time.
+    pub fn lane(&self) -> String {
+        if self.own {
+            self.url.key()
+        } else if self.is_loopback() {
+            // Ports on one machine are unrelated servers.
+            self.url.0[Position::BeforeHost..Position::BeforePath].to_owned()
+        } else {
+            self.url.site().to_owned()
+        }
+    }
+}
+
+/// Real work to time in place of the side-effect-free call. Only the operator asks for it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RealCall {
+    /// The text to send to an A2A agent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    /// The MCP tool to call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
+    /// The tool's arguments.
+    #[serde(default, skip_serializing_if = "serde_json::Map::is_empty")]
+    #[schema(value_type = Object)]
+    pub arguments: serde_json::Map<String, serde_json::Value>,
+}

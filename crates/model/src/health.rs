@@ -1,0 +1,73 @@
+use std::net::IpAddr;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{CallKind, Memory, Payment, Protocol, Status};
+
+/// The small summary of an endpoint that boards and the scheduler work from.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Health {
+    pub status: Status,
+    pub probed_at: Option<Timestamp>,
+    /// Why the status is not operational.
+    pub cause: Option<String>,
+    pub protocol: Option<Protocol>,
+    /// As of the last probe that found it up.
+    pub auth_required: Option<bool>,
+    pub payment: Option<Payment>,
+    pub declared_name: Option<String>,
+    pub declared_description: Option<String>,
+    pub skill_count: Option<u64>,
+    /// Where it last answered from.
+    pub address: Option<IpAddr>,
+    pub verdict: Option<Verdict>,
+    pub last_up_at: Option<Timestamp>,
+    pub down_since: Option<Timestamp>,
+    pub memory: Memory,
+    pub window: Window,
+}
+
+impl Health {
+    /// Whether it was up when it was last measured.
+    pub fn was_up(&self) -> bool {
+        self.last_up_at.is_some() && self.down_since.is_none()
+    }
+}
+
+/// The last scheduled measurement. It is written to the history when the next one ends it.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Verdict {
+    pub up: bool,
+    pub since: Timestamp,
+    /// When the next probe is scheduled.
+    pub until: Timestamp,
+    /// How much time it stands for while it is in force.
+    pub weight_ms: u64,
+}
+
+/// What an endpoint's last 30 days add up to.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Window {
+    pub as_of: Option<Timestamp>,
+    /// The share of observed time that it was up.
+    pub uptime: Option<f64>,
+    /// The 95% Wilson interval of `uptime`.
+    #[schema(value_type = Option<Vec<f64>>)]
+    pub uptime_interval: Option<[f64; 2]>,
+    /// Probes that measured availability.
+    pub probes: u64,
+    pub observed_hours: f64,
+    pub declared_conformance: Option<f64>,
+    pub runtime_conformance: Option<f64>,
+    pub p50_latency_ms: Option<u32>,
+    pub p95_latency_ms: Option<u32>,
+    pub latency_samples: u64,
+    /// Which kind of call the latencies are of.
+    pub timed_call: CallKind,
+    /// The share of real calls that completed, where the operator has turned them on.
+    pub task_completion: Option<f64>,
+}

@@ -1,0 +1,103 @@
+//! A day as bytes: a format number, then LEB128 integers.
+//!
+//! Slots are runs of (length, unobserved ms, down ms). Then come the probe count and three means,
+//! each (count, shortfall). Each of the two latency tables is its length and then its ascending
+//! values as `2 × step + repeated`, followed by the count where `repeated` is 1.
+
+use super::{Day, Latencies, Mean, SLOT_MS, Slot};
+
+const FORMAT: u8 = 1;
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a day of probe history is damaged")]
+pub struct Corrupt;
+
+impl Day {
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut out = Writer(vec![FORMAT]);
+        for run in self.slots.chunk_by(|a, b| a == b) {
+            out.put(run.len() as u64);
+            out.put(SLOT_MS as u64 - u64::from(run[0].observed_ms));
+            out.put(u64::from(run[0].observed_ms - run[0].up_ms));
+        }
+        out.put(self.probes);
+        for mean in [self.declared, self.runtime, self.completion] {
+            out.put(mean.count);
+            out.put(mean.shortfall);
+        }
+        out.put_latencies(&self.safe_latencies);
+        out.put_latencies(&self.real_latencies);
+        out.0
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Corrupt> {
+        let Some((&FORMAT, rest)) = bytes.split_first() else { return Err(Corrupt) };
+        let mut input = Reader(rest);
+        let mut day = Self::default();
+        let mut unfilled = &mut day.slots[..];
+        while !unfilled.is_empty() {
+            let (run, rest) = unfilled.split_at_mut_checked(input.take()? as usize).ok_or(Corrupt)?;
+            let observed_ms = (SLOT_MS as u32).checked_sub(input.take()?).ok_or(Corrupt)?;
+            run.fill(Slot { observed_ms, up_ms: observed_ms.checked_sub(input.take()?).ok_or(Corrupt)? });
+            unfilled = rest;
+        }
+        day.probes = input.take()?.into();
+        for mean in [&mut day.declared, &mut day.runtime, &mut day.completion] {
+            *mean = Mean { count: input.take()?.into(), shortfall: input.take_wide()? };
+        }
+        day.safe_latencies = input.take_latencies()?;
+        day.real_latencies = input.take_latencies()?;
+        if input.0.is_empty() { Ok(day) } else { Err(Corrupt) }
+    }
+}
+
+struct Writer(Vec<u8>);
+
+impl Writer {
+    fn put(&mut self, mut number: u64) {
+        while number >= 0x80 {
+            self.0.push(number as u8 | 0x80);
+            number >>= 7;
+        }
+        self.0.push(number as u8);
+    }
+
+    fn put_latencies(&mut self, latencies: &Latencies) {
+        self.put(latencies.0.len() as u64);
+        let mut previous = 0;
+        for (&ms, &count) in &latencies.0 {
+            self.put(u64::from(ms - previous) * 2 + u64::from(count != 1));
+            if count != 1 {
+                self.put(count);
+            }
+            previous = ms;
+        }
+    }
+}
+
+struct Reader<'a>(&'a [u8]);
+
+impl Reader<'_> {
+    /// At most 49 bits, so that sums over a window cannot overflow.
+    fn take_wide(&mut self) -> Result<u64, Corrupt> {
+        let length = self.0.iter().take(7).position(|byte| byte & 0x80 == 0).ok_or(Corrupt)? + 1;
+        let (digits, rest) = self.0.split_at(length);
+        self.0 = rest;
+        Ok(digits.iter().rev().fold(0, |number, byte| number << 7 | u64::from(byte & 0x7f)))
+    }
+
+    fn take(&mut self) -> Result<u32, Corrupt> {
+        self.take_wide()?.try_into().map_err(|_| Corrupt)
+    }
+
+    fn take_latencies(&mut self) -> Result<Latencies, Corrupt> {
+        let mut latencies = Latencies::default();
+        let mut ms = 0u32;
+        for _ in 0..self.take()? {
+            let entry = self.take_wide()?;
+            ms = u32::try_from(u64::from(ms) + entry / 2).map_err(|_| Corrupt)?;
+            latencies.0.insert(ms, if entry % 2 == 1 { self.take()?.into() } else { 1 });
+        }
+        Ok(latencies)
+    }
+}

@@ -1,0 +1,176 @@
+mod particulars;
+
+use std::net::IpAddr;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{CheckResult, EndpointUrl, Finding, McpDialect, Payment, Protocol, Severity, Status, Tier, Transport};
+
+/// One visit to an endpoint.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Probe {
+    pub url: EndpointUrl,
+    pub probed_at: Timestamp,
+    pub status: Status,
+    pub protocol: Option<Protocol>,
+    pub protocol_version: Option<String>,
+    pub transport: Option<Transport>,
+    /// Of the reply that decided the status.
+    pub http_status: Option<u16>,
+    #[schema(value_type = Option<String>)]
+    pub address: Option<IpAddr>,
+    pub timings: Timings,
+    /// `null` where TLS was not used or not reached.
+    pub tls_valid: Option<bool>,
+    pub certificate_expires_at: Option<Timestamp>,
+    pub timed_call: Option<TimedCall>,
+    pub auth: Option<Auth>,
+    pub payment: Option<Payment>,
+    pub checks: Vec<CheckResult>,
+    /// Worst first.
+    pub findings: Vec<Finding>,
+    /// The request and reply behind the first error, or behind a status that is not up.
+    pub failing_exchange: Option<Exchange>,
+}
+
+impl Probe {
+    /// A probe that has measured nothing yet.
+    pub fn blank(url: EndpointUrl, probed_at: Timestamp) -> Self {
+        Self {
+            url,
+            probed_at,
+            status: Status::Unknown,
+            protocol: None,
+            protocol_version: None,
+            transport: None,
+            http_status: None,
+            address: None,
+            timings: Timings::default(),
+            tls_valid: None,
+            certificate_expires_at: None,
+            timed_call: None,
+            auth: None,
+            payment: None,
+            checks: Vec::new(),
+            findings: Vec::new(),
+            failing_exchange: None,
+        }
+    }
+
+    /// The weighted share of this tier's checks that passed, if any ran.
+    pub fn conformance(&self, tier: Tier) -> Option<f64> {
+        let checks = || self.checks.iter().filter(|check| check.tier == tier);
+        let total: u32 = checks().map(|check| check.weight).sum();
+        let passed: u32 = checks().filter(|check| check.passed).map(|check| check.weight).sum();
+        (total > 0).then(|| f64::from(passed) / f64::from(total))
+    }
+
+    /// The highest of the three tiers (availability, conformance, performance) that was measured.
+    pub fn tier_reached(&self) -> u8 {
+        if self.timed_call.as_ref().is_some_and(|call| call.sample_ms().is_some()) {
+            3
+        } else if !self.checks.is_empty() {
+            2
+        } else {
+            u8::from(self.status != Status::Unknown)
+        }
+    }
+
+    /// The finding that best explains a status other than operational.
+    pub fn cause(&self) -> Option<&Finding> {
+        self.findings.first().filter(|first| first.severity == Severity::Error || self.status == Status::Unknown)
+    }
+}
+
+/// How long each phase of the first connection took. A phase that did not happen is `null`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Timings {
+    pub dns_ms: Option<f64>,
+    pub connect_ms: Option<f64>,
+    pub tls_ms: Option<f64>,
+    /// From sending the first request to the head of its reply.
+    pub reply_ms: Option<f64>,
+}
+
+/// The one call whose latency is scored.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct TimedCall {
+    pub kind: CallKind,
+    /// Such as `tools/list`.
+    pub method: String,
+    pub outcome: CallOutcome,
+    /// From sending the request, on an open connection, to having the whole answer.
+    pub latency_ms: f64,
+}
+
+impl TimedCall {
+    /// A fast error is not a sample; a time-out is.
+    pub fn sample_ms(&self) -> Option<f64> {
+        (self.outcome != CallOutcome::Failed).then_some(self.latency_ms)
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum CallKind {
+    /// A list or a look-up, with no side effects.
+    #[default]
+    Safe,
+    /// A message or tool call that the operator asked for.
+    Real,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum CallOutcome {
+    Completed,
+    /// A valid reply that asks for more input.
+    Incomplete,
+    Failed,
+    TimedOut,
+}
+
+/// How a gated endpoint asks for credentials.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Auth {
+    /// The scheme of its challenge, such as `Bearer`.
+    pub scheme: Option<String>,
+    pub resource_metadata_url: Option<String>,
+    pub authorization_servers: Vec<String>,
+    pub scopes: Vec<String>,
+}
+
+/// Excerpts of a request and its reply. The operator's own headers are never in it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Exchange {
+    pub method: String,
+    pub url: String,
+    pub request_body: Option<String>,
+    pub status: Option<u16>,
+    pub content_type: Option<String>,
+    pub reply_body: Option<String>,
+}
+
+/// What one probe learns that spares the endpoint work on the next.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Memory {
+    pub protocol: Option<Protocol>,
+    pub mcp_dialect: Option<McpDialect>,
+    /// Where the Agent Card was found.
+    pub card_url: Option<EndpointUrl>,
+    pub teardown: Teardown,
+}
+
+/// Whether a server survives having an MCP session closed. Some old SDKs answer 500 ever after.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Teardown {
+    #[default]
+    Untried,
+    Tried,
+    Harmless,
+    Harmful,
+}

@@ -1,0 +1,77 @@
+//! A probe's particulars in words, the same in the terminal and on pages.
+
+use super::{CallOutcome, Exchange, Probe};
+use crate::text;
+
+impl Probe {
+    /// Labelled lines for whatever was measured.
+    pub fn particulars(&self) -> Vec<(&'static str, String)> {
+        let lines = [
+            ("Protocol", self.dialect()),
+            ("Timed call", self.timed_call_in_words()),
+            ("Connection", self.phases()),
+            (
+                "Certificate",
+                self.certificate_expires_at.map(|expiry| format!("valid until {}", expiry.strftime("%Y-%m-%d"))),
+            ),
+            ("Login", self.login()),
+            ("Payment", self.payment.as_ref().map(|payment| payment.summary())),
+        ];
+        lines.into_iter().filter_map(|(label, line)| Some((label, line?))).collect()
+    }
+
+    fn dialect(&self) -> Option<String> {
+        let protocol = self.protocol.filter(|_| self.tier_reached() > 1)?.title();
+        let version = self.protocol_version.as_ref().map(|version| format!(" {version}"));
+        let transport = self.transport.map(|transport| format!(" over {}", transport.title()));
+        Some(format!("{protocol}{}{}", version.unwrap_or_default(), transport.unwrap_or_default()))
+    }
+
+    fn timed_call_in_words(&self) -> Option<String> {
+        let call = self.timed_call.as_ref()?;
+        let outcome = match call.outcome {
+            CallOutcome::Completed => "completed in",
+            CallOutcome::Incomplete => "asked for more input after",
+            CallOutcome::Failed => "failed after",
+            CallOutcome::TimedOut => "timed out after",
+        };
+        Some(format!("{} {outcome} {}", call.method, text::latency(call.latency_ms)))
+    }
+
+    fn phases(&self) -> Option<String> {
+        let timings = &self.timings;
+        let phases = [
+            ("DNS", timings.dns_ms),
+            ("connect", timings.connect_ms),
+            ("TLS", timings.tls_ms),
+            ("first reply", timings.reply_ms),
+        ];
+        let took: Vec<String> =
+            phases.into_iter().filter_map(|(phase, ms)| Some(format!("{phase} {}", text::latency(ms?)))).collect();
+        (!took.is_empty()).then(|| took.join(", "))
+    }
+
+    fn login(&self) -> Option<String> {
+        let auth = self.auth.as_ref()?;
+        let scheme = auth.scheme.as_deref().unwrap_or("an unnamed scheme");
+        Some(if auth.authorization_servers.is_empty() {
+            scheme.to_owned()
+        } else {
+            format!("{scheme}, by OAuth from {}", auth.authorization_servers.join(", "))
+        })
+    }
+}
+
+impl Exchange {
+    /// Each line with its direction: `>` was sent, `<` came back.
+    pub fn lines(&self) -> Vec<(&'static str, String)> {
+        let head = self.status.map(|status| format!("{status} {}", self.content_type.as_deref().unwrap_or_default()));
+        let lines = [
+            (">", Some(format!("{} {}", self.method, self.url))),
+            (">", self.request_body.clone()),
+            ("<", head),
+            ("<", self.reply_body.clone()),
+        ];
+        lines.into_iter().filter_map(|(arrow, line)| Some((arrow, line?))).collect()
+    }
+}

@@ -1,0 +1,106 @@
+//! Small helpers for text that people, or strangers, wrote.
+
+/// The candidate that `typed` most likely meant, if any is close.
+pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const LEAST_SIMILARITY: f64 = 0.66;
+    let typed = typed.to_lowercase();
+    candidates
+        .into_iter()
+        .map(|candidate| (strsim::normalized_damerau_levenshtein(&typed, &candidate.to_lowercase()), candidate))
+        .filter(|(similarity, _)| *similarity >= LEAST_SIMILARITY)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, candidate)| candidate)
+}
+
+/// "unknown KIND `typed`", then the likely intention or else the choices.
+pub fn unknown<'a>(kind: &str, typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    const MOST_LISTED: usize = 12;
+    let known: Vec<&str> = known.into_iter().collect();
+    let complaint = format!("unknown {kind} `{}`", excerpt(typed, 80));
+    match closest(typed, known.iter().copied()) {
+        Some(meant) => format!("{complaint}; did you mean `{meant}`?"),
+        None if (1..=MOST_LISTED).contains(&known.len()) => {
+            format!("{complaint}; expected one of: {}", known.join(", "))
+        }
+        None => complaint,
+    }
+}
+
+/// `text` on one line of at most `limit` characters, with nothing that could drive a terminal
+/// or reorder what surrounds it.
+pub fn excerpt(text: &str, limit: usize) -> String {
+    let mut kept = text
+        .split(|c: char| c.is_whitespace() || c.is_control())
+        .filter(|word| !word.is_empty())
+        .flat_map(|word| std::iter::once(' ').chain(word.chars()))
+        .skip(1)
+        .filter(|c| !is_direction_override(*c));
+    let mut line: String = kept.by_ref().take(limit).collect();
+    if kept.next().is_some() {
+        line.pop();
+        line.push('…');
+    }
+    line
+}
+
+/// "1 agent", "2,551 agents".
+pub fn count(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", thousands(number), if number == 1 { "" } else { "s" })
+}
+
+pub fn thousands(number: u64) -> String {
+    match (number / 1000, number % 1000) {
+        (0, units) => units.to_string(),
+        (rest, units) => format!("{},{units:03}", thousands(rest)),
+    }
+}
+
+/// `value` to at most `decimals` places, with no trailing zeros.
+pub fn trimmed(value: f64, decimals: usize) -> String {
+    let fixed = format!("{value:.decimals$}");
+    if fixed.contains('.') { fixed.trim_end_matches('0').trim_end_matches('.').to_owned() } else { fixed }
+}
+
+/// A share as a percentage. Rounds down, so that only a perfect record reads 100%.
+pub fn percent(share: f64) -> String {
+    format!("{}%", trimmed((share * 1000.0 + 1e-9).floor() / 10.0, 1))
+}
+
+/// A latency in the unit and precision that suit its size.
+pub fn latency(milliseconds: f64) -> String {
+    match milliseconds {
+        ms if ms >= 1000.0 => format!("{} s", trimmed(ms / 1000.0, 2)),
+        ms if ms >= 10.0 => format!("{ms:.0} ms"),
+        ms => format!("{} ms", trimmed(ms, 1)),
+    }
+}
+
+fn is_direction_override(c: char) -> bool {
+    matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_typo_gets_a_suggestion_and_a_wild_guess_the_choices() {
+        assert_eq!(unknown("key", "ofline", ["offline", "db"]), "unknown key `ofline`; did you mean `offline`?");
+        assert_eq!(unknown("key", "zzz", ["offline", "db"]), "unknown key `zzz`; expected one of: offline, db");
+    }
+
+    #[test]
+    fn excerpts_are_one_harmless_line() {
+        assert_eq!(excerpt(" a\r\n\tb\u{1b}[31m\0c\u{202E}d ", 40), "a b [31m cd");
+        assert_eq!(excerpt("天气预报服务", 4), "天气预…");
+        assert_eq!(excerpt("four", 4), "four");
+    }
+
+    #[test]
+    fn figures_read_naturally() {
+        assert_eq!(count(1_002_551, "agent"), "1,002,551 agents");
+        assert_eq!(count(1, "agent"), "1 agent");
+        assert_eq!([percent(0.99999), percent(1.0), percent(0.29)], ["99.9%", "100%", "29%"]);
+        assert_eq!([latency(1.26), latency(245.4), latency(1500.0)], ["1.3 ms", "245 ms", "1.5 s"]);
+    }
+}

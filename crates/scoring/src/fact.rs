@@ -1,0 +1,122 @@
+use std::collections::BTreeMap;
+
+use assay_model::text;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+/// Named inputs to scoring. A name that is absent is unmeasured.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Facts(BTreeMap<String, FactValue>);
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(untagged)]
+pub enum FactValue {
+    Flag(bool),
+    Number(f64),
+    Set(Vec<String>),
+}
+
+/// What a methodology says about one of its inputs.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FactSpec {
+    pub description: String,
+    #[serde(default)]
+    pub kind: FactKind,
+    pub min: Option<f64>,
+    pub max: Option<f64>,
+    /// What a set may hold.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FactKind {
+    #[default]
+    Number,
+    /// A whole number, zero or more.
+    Count,
+    Flag,
+    Set,
+}
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum FactError {
+    #[error("expected a JSON object of facts")]
+    NotAnObject,
+    #[error("{0}")]
+    Unknown(String),
+    #[error("`{name}` cannot be {value}: expected {expected}")]
+    Impossible { name: String, value: String, expected: String },
+}
+
+impl Facts {
+    pub fn with_number(mut self, name: &str, number: Option<f64>) -> Self {
+        self.0.extend(number.map(|number| (name.to_owned(), FactValue::Number(number))));
+        self
+    }
+
+    pub(crate) fn read(json: &Value, specs: &BTreeMap<String, FactSpec>) -> Result<Self, FactError> {
+        let mut facts = Self::default();
+        for (name, value) in json.as_object().ok_or(FactError::NotAnObject)? {
+            let unknown = || FactError::Unknown(text::unknown("fact", name, specs.keys().map(String::as_str)));
+            let spec = specs.get(name).ok_or_else(unknown)?;
+            if value.is_null() {
+                continue;
+            }
+            let impossible = || FactError::Impossible {
+                name: name.clone(),
+                value: text::excerpt(&value.to_string(), 60),
+                expected: spec.expectation(),
+            };
+            let fact = FactValue::deserialize(value).ok().filter(|fact| spec.admits(fact)).ok_or_else(impossible)?;
+            facts.0.insert(name.clone(), fact);
+        }
+        Ok(facts)
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<&FactValue> {
+        self.0.get(name)
+    }
+
+    pub(crate) fn number(&self, name: &str) -> Option<f64> {
+        match self.get(name)? {
+            FactValue::Number(number) if number.is_finite() => Some(*number),
+            _ => None,
+        }
+    }
+}
+
+impl FactSpec {
+    fn admits(&self, value: &FactValue) -> bool {
+        let in_range =
+            |number: f64| self.min.is_none_or(|min| number >= min) && self.max.is_none_or(|max| number <= max);
+        match (self.kind, value) {
+            (FactKind::Number, FactValue::Number(number)) => in_range(*number),
+            (FactKind::Count, FactValue::Number(number)) => {
+                in_range(*number) && *number >= 0.0 && number.fract() == 0.0
+            }
+            (FactKind::Flag, FactValue::Flag(_)) => true,
+            (FactKind::Set, FactValue::Set(members)) => members.iter().all(|member| self.members.contains(member)),
+            _ => false,
+        }
+    }
+
+    /// The values that are possible, in words.
+    pub fn expectation(&self) -> String {
+        let (noun, least) = match self.kind {
+            FactKind::Flag => return "true or false".to_owned(),
+            FactKind::Set => return format!("a list drawn from {}", self.members.join(", ")),
+            FactKind::Number => ("a number", self.min),
+            FactKind::Count => ("a whole number", self.min.or(Some(0.0))),
+        };
+        match (least, self.max) {
+            (Some(min), Some(max)) => format!("{noun} from {min} to {max}"),
+            (Some(min), None) => format!("{noun}, {min} or more"),
+            (None, Some(max)) => format!("{noun}, {max} or less"),
+            (None, None) => noun.to_owned(),
+        }
+    }
+}

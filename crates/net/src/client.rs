@@ -1,0 +1,71 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use http::HeaderValue;
+use hyper_util::client::proxy::matcher::Matcher;
+use rustls::pki_types::CertificateDer;
+use url::Url;
+
+use crate::connect::{Contact, Deadline};
+use crate::robots::Robots;
+use crate::transport::{Dns, Tls};
+use crate::{Limits, Policy, Session, Trust};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Config {
+    pub policy: Policy,
+    /// How a host's owner can reach the operator; sent in the user agent.
+    pub contact: Option<String>,
+    /// Hand strangers' host names to the proxy unchecked, because it enforces a policy itself.
+    pub trust_proxy: bool,
+    pub max_redirects: usize,
+    /// Trusted beside the system's certificates.
+    pub extra_roots: Vec<CertificateDer<'static>>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self { policy: Policy::default(), contact: None, trust_proxy: false, max_redirects: 5, extra_roots: Vec::new() }
+    }
+}
+
+#[derive(Clone)]
+pub struct Client(pub(crate) Arc<Shared>);
+
+pub(crate) struct Shared {
+    pub config: Config,
+    pub user_agent: HeaderValue,
+    pub dns: Dns,
+    pub tls: Tls,
+    pub proxies: Matcher,
+    pub robots: Robots,
+}
+
+impl Client {
+    pub fn new(config: Config) -> Self {
+        const PRODUCT: &str = concat!("Assay/", env!("CARGO_PKG_VERSION"));
+        let with_contact = config.contact.as_ref().and_then(|contact| format!("{PRODUCT} (+{contact})").parse().ok());
+        Self(Arc::new(Shared {
+            user_agent: with_contact.unwrap_or(HeaderValue::from_static(PRODUCT)),
+            dns: Dns::default(),
+            tls: Tls::new(config.extra_roots.clone()),
+            proxies: Matcher::from_env(),
+            robots: Robots::default(),
+            config,
+        }))
+    }
+
+    pub fn policy(&self) -> &Policy {
+        &self.0.config.policy
+    }
+
+    /// Starts a series of requests that share a connection.
+    pub fn session(&self, trust: Trust, limits: Limits) -> Session {
+        Session::new(self.clone(), trust, limits)
+    }
+
+    /// Whether a connection, with TLS if the URL has it, can be opened. No request is sent.
+    pub async fn can_connect(&self, url: &Url, trust: &Trust, within: Duration) -> bool {
+        self.0.connect(url, trust.covers(url), Deadline::after(within), &mut Contact::default()).await.is_ok()
+    }
+}

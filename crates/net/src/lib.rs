@@ -1,0 +1,24 @@
+//! Assay's one outbound HTTP client. It runs on its own connector, so that the address it checks
+//! is the address it dials, and so that every phase can be timed.
+
+mod address;
+mod body;
+mod client;
+mod connect;
+mod error;
+mod message;
+mod policy;
+mod proxy;
+mod retry;
+mod robots;
+mod session;
+mod transport;
+
+pub use address::{Reach, literal_addresses};
+pub use client::{Client, Config};
+pub use connect::Contact;
+pub use error::{Error, Phase};
+pub use message::{Redirect, Request, Response};
+pub use policy::{Policy, Trust};
+pub use retry::{FetchError, Retry};
+pub use session::{Limits, Session};

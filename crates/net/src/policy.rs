@@ -1,0 +1,69 @@
+//! Who may be contacted. Everything here is a pure function.
+
+use std::net::IpAddr;
+
+use ipnet::IpNet;
+use url::Url;
+
+use crate::Error;
+use crate::address::{Reach, is_loopback};
+
+/// Who chose the URL that a session starts from.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Trust {
+    /// A listing, a card or a registration: public addresses only.
+    Stranger,
+    /// The operator: this URL's origin may be private, and nothing else.
+    Operator(Url),
+}
+
+impl Trust {
+    pub fn covers(&self, url: &Url) -> bool {
+        let Self::Operator(given) = self else { return false };
+        // People type `localhost` for a server that calls itself 127.0.0.1, and the reverse.
+        let is_this_machine = |url: &Url| matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
+        given.scheme() == url.scheme()
+            && given.port_or_known_default() == url.port_or_known_default()
+            && (given.host() == url.host() || (is_this_machine(given) && is_this_machine(url)))
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Policy {
+    /// No DNS, no proxy, and no connection but to loopback.
+    pub offline: bool,
+    /// Ranges that strangers' URLs may reach although they are not public.
+    pub allow: Vec<IpNet>,
+}
+
+impl Policy {
+    /// Decides what can be decided before any look-up.
+    pub fn check_url(&self, url: &Url) -> Result<(), Error> {
+        match url.host_str().filter(|_| matches!(url.scheme(), "http" | "https")) {
+            None => Err(Error::NotHttp(url.scheme().to_owned())),
+            Some(host) if self.offline && !is_loopback(url) => Err(Error::Offline(host.to_owned())),
+            Some(_) => Ok(()),
+        }
+    }
+
+    pub fn check_address(&self, address: IpAddr, trusted: bool) -> Result<(), Error> {
+        let address = address.to_canonical();
+        match Reach::of(address) {
+            reach if self.offline && reach != Reach::Loopback => Err(Error::Offline(address.to_string())),
+            Reach::Public => Ok(()),
+            _ if trusted => Ok(()),
+            Reach::Private | Reach::Loopback if self.allow.iter().any(|range| range.contains(&address)) => Ok(()),
+            _ => Err(Error::Forbidden(address)),
+        }
+    }
+
+    /// Those of a host's addresses that may be dialled, or else why the first may not.
+    pub fn admit(&self, addresses: &[IpAddr], trusted: bool) -> Result<Vec<IpAddr>, Error> {
+        let admitted: Vec<IpAddr> =
+            addresses.iter().copied().filter(|ip| self.check_address(*ip, trusted).is_ok()).collect();
+        if let (true, Some(first)) = (admitted.is_empty(), addresses.first()) {
+            self.check_address(*first, trusted)?;
+        }
+        Ok(admitted)
+    }
+}

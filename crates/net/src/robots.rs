@@ -1,0 +1,65 @@
+//! `robots.txt`, where it names Assay. A listing invites probes, so a rule for `*` does not apply.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use http::Method;
+use parking_lot::Mutex;
+use texting_robots::Robot;
+use tokio::time::Instant;
+use url::{Origin, Url};
+
+use crate::{Error, Request, Session};
+
+const AGENT: &str = "assay";
+const KEEP_FOR: Duration = Duration::from_secs(86_400);
+const PATIENCE: Duration = Duration::from_secs(5);
+/// RFC 9309 asks crawlers to read at least this much.
+const LONGEST: usize = 500 * 1024;
+
+type Rules = Option<Arc<Robot>>;
+
+#[derive(Default)]
+pub(crate) struct Robots(Mutex<HashMap<Origin, (Instant, Rules)>>);
+
+impl Session {
+    /// Whether the host of `url` lets Assay visit it. Each origin is asked once a day.
+    pub async fn robots_allow(&mut self, url: &Url) -> bool {
+        let cached =
+            self.client.0.robots.0.lock().get(&url.origin()).filter(|(at, _)| at.elapsed() < KEEP_FOR).cloned();
+        let rules = match cached {
+            Some((_, rules)) => rules,
+            None => match self.fetch_rules(url).await {
+                // Ask again next time; the probe that follows will meet the same failure and report it.
+                Err(error) if error.is_unconnected() => None,
+                outcome => {
+                    let rules = outcome.unwrap_or_default();
+                    self.client.0.robots.0.lock().insert(url.origin(), (Instant::now(), rules.clone()));
+                    rules
+                }
+            },
+        };
+        rules.is_none_or(|rules| rules.allowed(url.as_str()))
+    }
+
+    async fn fetch_rules(&mut self, url: &Url) -> Result<Rules, Error> {
+        let Ok(location) = url.join("/robots.txt") else { return Ok(None) };
+        let mut response = self.send(Request::new(Method::GET, location).within(PATIENCE)).await?;
+        if !response.status.is_success() {
+            response.finish().await;
+            return Ok(None);
+        }
+        let mut text = response.bytes().await?;
+        text.truncate(LONGEST);
+        Ok(names_us(&text).then(|| Robot::new(AGENT, &text).ok()).flatten().map(Arc::new))
+    }
+}
+
+fn names_us(text: &[u8]) -> bool {
+    String::from_utf8_lossy(text)
+        .to_lowercase()
+        .split(['\r', '\n'])
+        .filter_map(|line| line.split('#').next()?.split_once(':'))
+        .any(|(field, value)| field.trim_start_matches('\u{feff}').trim() == "user-agent" && value.trim() == AGENT)
+}

@@ -1,0 +1,197 @@
+//! A series of requests under one trust, sharing a connection and a time budget.
+
+use std::time::Duration;
+
+use http::header::{self, HeaderMap, HeaderValue};
+use http::{Method, StatusCode};
+use http_body_util::Full;
+use tokio::time::Instant;
+use url::{Origin, Position, Url};
+
+use crate::body::{Body, Idle};
+use crate::connect::{Connection, Contact, Deadline};
+use crate::{Client, Error, Phase, Redirect, Request, Response, Trust};
+
+/// What one reply may take, redirects included.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Limits {
+    /// After decompression.
+    pub bytes: usize,
+    pub time: Duration,
+}
+
+pub struct Session {
+    pub(crate) client: Client,
+    trust: Trust,
+    limits: Limits,
+    own_headers: HeaderMap,
+    budget: Option<Deadline>,
+    idle: Idle,
+    contacts: Vec<(Origin, Contact)>,
+}
+
+impl Session {
+    pub(crate) fn new(client: Client, trust: Trust, limits: Limits) -> Self {
+        Self {
+            client,
+            trust,
+            limits,
+            own_headers: HeaderMap::new(),
+            budget: None,
+            idle: Idle::default(),
+            contacts: Vec::new(),
+        }
+    }
+
+    /// Headers that go to the origin that the operator gave, and nowhere else.
+    pub fn with_own_headers(self, own_headers: HeaderMap) -> Self {
+        Self { own_headers, ..self }
+    }
+
+    /// Limits all requests from now on to `time` together.
+    pub fn set_budget(&mut self, time: Duration) {
+        self.budget = Some(Deadline::after(time));
+    }
+
+    pub fn budget_left(&self) -> Duration {
+        self.budget.map_or(Duration::MAX, |budget| budget.at.saturating_duration_since(Instant::now()))
+    }
+
+    pub fn trust(&self) -> &Trust {
+        &self.trust
+    }
+
+    /// What first contact with the origin of `url` showed, if it was tried.
+    pub fn contact(&self, url: &Url) -> Option<&Contact> {
+        self.contacts.iter().find(|(origin, _)| *origin == url.origin()).map(|(_, contact)| contact)
+    }
+
+    /// Whether any request got past the policy.
+    pub fn made_contact(&self) -> bool {
+        !self.contacts.is_empty()
+    }
+
+    /// Sends a request and follows its redirects, checking each address on the way.
+    pub async fn send(&mut self, mut request: Request) -> Result<Response, Error> {
+        let own = Deadline::after(request.timeout.map_or(self.limits.time, |timeout| timeout.min(self.limits.time)));
+        let deadline = self.budget.filter(|budget| budget.at < own.at).unwrap_or(own);
+        let most = self.client.0.config.max_redirects;
+        let mut redirects = Vec::new();
+        loop {
+            let response = self.send_once(&request, deadline).await?;
+            let Some(redirect) = redirect_of(&response)? else { return Ok(Response { redirects, ..response }) };
+            if redirects.len() == most {
+                return Err(Error::Redirect(format!("it redirected more than {most} times")));
+            }
+            response.finish().await;
+            if redirect.status == StatusCode::SEE_OTHER {
+                request = Request { method: Method::GET, body: bytes::Bytes::new(), ..request };
+            }
+            request.url = redirect.to.clone();
+            redirects.push(redirect);
+        }
+    }
+
+    async fn send_once(&mut self, request: &Request, deadline: Deadline) -> Result<Response, Error> {
+        let idle = self.idle.lock().take();
+        if let Some(connection) = idle.filter(|idle| idle.origin == request.url.origin() && !request.has_effects) {
+            match self.exchange(connection, request, deadline).await {
+                // The server closed an idle connection, as it may; that is no fault.
+                Err(Error::Broken(_)) => {}
+                outcome => return outcome,
+            }
+        }
+        let mut contact = Contact::default();
+        let mut outcome =
+            match self.client.0.connect(&request.url, self.trust.covers(&request.url), deadline, &mut contact).await {
+                Ok(connection) => self.exchange(connection, request, deadline).await,
+                Err(error) if error.is_refusal() => return Err(error),
+                Err(error) => Err(error),
+            };
+        contact.reply = outcome.as_mut().ok().map(|response| response.latency_since(response.sent_at));
+        self.contacts.retain(|(origin, earlier)| *origin != request.url.origin() || earlier.reply.is_some());
+        self.contacts.push((request.url.origin(), contact));
+        outcome
+    }
+
+    async fn exchange(
+        &self,
+        mut connection: Connection,
+        request: &Request,
+        deadline: Deadline,
+    ) -> Result<Response, Error> {
+        let outgoing = self.prepare(request, &connection)?;
+        let sent_at = Instant::now();
+        let reply = async {
+            let reply = async {
+                connection.sender.ready().await?;
+                connection.sender.send_request(outgoing).await
+            };
+            reply.await.map_err(|error| Error::from_http(&error))
+        };
+        let (head, incoming) = deadline.limit(Phase::Reply, reply).await?.into_parts();
+        if connection.forwarder.is_some() && matches!(head.status.as_u16(), 407 | 502..=504) {
+            return Err(Error::Proxy(format!("it answered {}", head.status)));
+        }
+        let gzipped = head
+            .headers
+            .get(header::CONTENT_ENCODING)
+            .is_some_and(|coding| coding.as_bytes().eq_ignore_ascii_case(b"gzip"));
+        let body = Body::new(incoming, gzipped, connection, self.idle.clone(), deadline, self.limits.bytes);
+        Ok(Response {
+            status: head.status,
+            headers: head.headers,
+            url: request.url.clone(),
+            redirects: Vec::new(),
+            sent_at,
+            body,
+        })
+    }
+
+    fn prepare(&self, request: &Request, connection: &Connection) -> Result<http::Request<Full<bytes::Bytes>>, Error> {
+        let url = &request.url;
+        let (host, path) =
+            (&url[Position::BeforeHost..Position::AfterPort], &url[Position::BeforePath..Position::AfterQuery]);
+        let mut outgoing = http::Request::builder()
+            .method(request.method.clone())
+            .uri(if connection.forwarder.is_some() { format!("http://{host}{path}") } else { path.to_owned() })
+            .header(header::HOST, host)
+            .header(header::USER_AGENT, self.client.0.user_agent.clone())
+            .header(header::ACCEPT_ENCODING, HeaderValue::from_static("gzip"))
+            .body(Full::new(request.body.clone()))
+            .map_err(|error| Error::Redirect(format!("{url} cannot be requested: {error}")))?;
+        let headers = outgoing.headers_mut();
+        headers.extend(request.headers.clone());
+        if self.trust.covers(url) {
+            headers.extend(self.own_headers.clone());
+        }
+        if let Some(credentials) = connection.forwarder.as_ref().and_then(|proxy| proxy.authorization.clone()) {
+            headers.insert(header::PROXY_AUTHORIZATION, credentials);
+        }
+        Ok(outgoing)
+    }
+}
+
+fn redirect_of(response: &Response) -> Result<Option<Redirect>, Error> {
+    let Some(location) =
+        response.header(header::LOCATION).filter(|_| matches!(response.status.as_u16(), 301..=303 | 307 | 308))
+    else {
+        return Ok(None);
+    };
+    let mut to = response
+        .url
+        .join(location)
+        .map_err(|error| Error::Redirect(format!("it redirected to an invalid URL ({error})")))?;
+    let downgrade = response.url.scheme() == "https" && to.scheme() == "http";
+    if downgrade {
+        // A server behind a TLS proxy often believes that it speaks plain HTTP.
+        if to.host() != response.url.host() {
+            return Err(Error::Redirect("it redirected from HTTPS to plain HTTP on another host".to_owned()));
+        }
+        let mut secure = response.url.clone();
+        secure.set_path(to.path());
+        secure.set_query(to.query());
+        to = secure;
+    }
+    Ok(Some(Redirect { status: response.status, to, downgrade }))
+}

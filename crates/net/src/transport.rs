@@ -1,0 +1,149 @@
+//! DNS, TCP and TLS.
+
+use std::net::{IpAddr, SocketAddr};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use hickory_resolver::TokioResolver;
+use hickory_resolver::config::LookupIpStrategy;
+use hickory_resolver::net::{DnsError, NetError};
+use hickory_resolver::proto::op::ResponseCode;
+use rustls::client::Resumption;
+use rustls::pki_types::{CertificateDer, ServerName};
+use rustls::{CertificateError, ClientConfig, RootCertStore};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpStream;
+use tokio::task::JoinSet;
+use tokio_rustls::TlsConnector;
+use url::{Host, Url};
+
+use crate::Error;
+
+pub(crate) trait Duplex: AsyncRead + AsyncWrite + Send + Unpin {}
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Duplex for T {}
+pub(crate) type Stream = Box<dyn Duplex>;
+
+/// The system's resolver, set up on first use so that an offline run never touches it.
+#[derive(Default)]
+pub(crate) struct Dns(OnceLock<TokioResolver>);
+
+impl Dns {
+    pub async fn resolve(&self, host: &str) -> Result<Vec<IpAddr>, Error> {
+        let lookup = async { self.resolver()?.lookup_ip(host).await };
+        match lookup.await {
+            Ok(found) => Ok(found.iter().collect()),
+            Err(error) if error.is_no_records_found() => Err(Error::NoSuchHost(host.to_owned())),
+            Err(NetError::Dns(DnsError::ResponseCode(ResponseCode::ServFail))) => {
+                Err(Error::BrokenDns(host.to_owned()))
+            }
+            Err(NetError::Proto(_)) => Err(Error::NoSuchHost(host.to_owned())),
+            Err(error) => Err(Error::Local(format!("this machine's DNS did not answer for {host}: {error}"))),
+        }
+    }
+
+    /// A failure is not kept: a laptop that starts with no network may get one later.
+    fn resolver(&self) -> Result<&TokioResolver, NetError> {
+        if let Some(resolver) = self.0.get() {
+            return Ok(resolver);
+        }
+        let build = || {
+            let mut builder = TokioResolver::builder_tokio()?;
+            builder.options_mut().ip_strategy = LookupIpStrategy::Ipv4AndIpv6;
+            builder.build()
+        };
+        let resolver = build().map_err(|error| NetError::Msg(error.to_string()))?;
+        Ok(self.0.get_or_init(|| resolver))
+    }
+}
+
+/// Dials the addresses a moment apart and takes the first that answers.
+pub(crate) async fn dial(addresses: &[IpAddr], port: u16) -> Result<(TcpStream, IpAddr), Error> {
+    const HEAD_START: Duration = Duration::from_millis(250);
+    const MOST_PER_FAMILY: usize = 3;
+    let family = |v4: bool| addresses.iter().copied().filter(move |ip| ip.is_ipv4() == v4).take(MOST_PER_FAMILY);
+    let mut waiting = family(true).chain(family(false));
+    let mut attempts = JoinSet::new();
+    let mut failure: Option<Error> = None;
+    loop {
+        if let Some(ip) = waiting.next() {
+            attempts
+                .spawn(async move { TcpStream::connect(SocketAddr::new(ip, port)).await.map(|stream| (stream, ip)) });
+        }
+        match tokio::time::timeout(HEAD_START, attempts.join_next()).await {
+            Ok(Some(Ok(Ok((stream, ip))))) => {
+                stream.set_nodelay(true).ok();
+                return Ok((stream, ip));
+            }
+            // A refusal over IPv4 says more than our having no route over IPv6.
+            Ok(Some(Ok(Err(error)))) => {
+                failure = failure.filter(|kept| !kept.is_ours()).or(Some(Error::from_connect(&error)))
+            }
+            Ok(None) => return Err(failure.unwrap_or_else(|| Error::Connect("the host has no address".to_owned()))),
+            Ok(Some(Err(_))) | Err(_) => {}
+        }
+    }
+}
+
+pub(crate) struct Tls {
+    extra_roots: Vec<CertificateDer<'static>>,
+    connector: OnceLock<TlsConnector>,
+}
+
+impl Tls {
+    pub fn new(extra_roots: Vec<CertificateDer<'static>>) -> Self {
+        Self { extra_roots, connector: OnceLock::new() }
+    }
+
+    /// Reads the system's certificates on first use, which must not be timed as a handshake.
+    pub fn connector(&self) -> Result<&TlsConnector, Error> {
+        if let Some(connector) = self.connector.get() {
+            return Ok(connector);
+        }
+        let mut roots = RootCertStore::empty();
+        roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+        roots.add_parsable_certificates(self.extra_roots.iter().cloned());
+        if roots.is_empty() {
+            return Err(Error::Local("this machine has no trusted certificates; install ca-certificates".to_owned()));
+        }
+        let mut config = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()))
+            .with_safe_default_protocol_versions()
+            .map_err(|error| Error::Local(error.to_string()))?
+            .with_root_certificates(roots)
+            .with_no_client_auth();
+        config.alpn_protocols = vec![b"http/1.1".to_vec()];
+        // A resumed session shows no certificate, and would outlive an expired one.
+        config.resumption = Resumption::disabled();
+        Ok(self.connector.get_or_init(|| Arc::new(config).into()))
+    }
+}
+
+/// The secured stream, and when its certificate expires in Unix seconds.
+pub(crate) async fn secure(
+    connector: &TlsConnector,
+    stream: Stream,
+    url: &Url,
+) -> Result<(Stream, Option<i64>), Error> {
+    let name = match url.host() {
+        Some(Host::Ipv6(ip)) => ServerName::from(ip),
+        _ => ServerName::try_from(url.host_str().unwrap_or_default().to_owned())
+            .map_err(|error| Error::Tls(error.to_string()))?,
+    };
+    let stream = connector.connect(name, stream).await.map_err(|error| Error::Tls(explain(&error)))?;
+    let leaf = stream.get_ref().1.peer_certificates().and_then(<[_]>::first);
+    let expires =
+        leaf.and_then(|der| Some(x509_parser::parse_x509_certificate(der).ok()?.1.validity().not_after.timestamp()));
+    Ok((Box::new(stream), expires))
+}
+
+fn explain(error: &std::io::Error) -> String {
+    match error.get_ref().and_then(|inner| inner.downcast_ref::<rustls::Error>()) {
+        Some(rustls::Error::InvalidCertificate(CertificateError::UnknownIssuer)) => {
+            "the certificate is self-signed, lacks its chain, or comes from an unknown authority".to_owned()
+        }
+        Some(rustls::Error::InvalidCertificate(
+            CertificateError::Expired | CertificateError::ExpiredContext { .. },
+        )) => "the certificate has expired".to_owned(),
+        Some(rustls::Error::InvalidMessage(_)) => "the server does not speak TLS on this port".to_owned(),
+        _ => error.to_string(),
+    }
+}

@@ -1,0 +1,179 @@
+//! One operation, written in the binding and version that an interface speaks.
+
+use assay_model::card::{A2aVersion, Interface};
+use assay_model::{EndpointUrl, Lenient, Transport};
+use assay_net::Request;
+use http::header::ACCEPT;
+use serde_json::{Value, json};
+use url::Url;
+
+use super::locate::is_card_url;
+use crate::json;
+use crate::miss::Miss;
+use crate::rpc::{self, Answer, RpcError};
+use crate::visit::Visit;
+
+pub(super) const VERSION_HEADER: &str = "a2a-version";
+pub(super) const TASK_NOT_FOUND: i64 = -32001;
+pub(super) const PUSH_UNSUPPORTED: i64 = -32003;
+pub(super) const UNSUPPORTED: i64 = -32004;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Operation {
+    GetTask,
+    Subscribe,
+    ListPushConfigs,
+    Send,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Binding {
+    pub url: Url,
+    pub transport: Transport,
+    pub version: A2aVersion,
+    tenant: Option<String>,
+}
+
+impl Binding {
+    pub fn declared(url: Url, interface: &Interface) -> Self {
+        Self {
+            url,
+            transport: interface.transport.unwrap_or(Transport::JsonRpc),
+            version: interface.version,
+            tenant: interface.tenant.clone(),
+        }
+    }
+
+    /// For a URL with no card: the listed transport, and the version that no header implies.
+    pub fn assumed(url: Url, transport: Option<Transport>) -> Self {
+        let transport = transport.filter(|listed| *listed == Transport::HttpJson).unwrap_or(Transport::JsonRpc);
+        Self { url, transport, version: A2aVersion::V0_3, tenant: None }
+    }
+
+    /// For a card with no usable address: the listed URL, or the advertised path on the card's host.
+    pub fn guessed(listed: &EndpointUrl, card_url: &Url, advertised: Option<&Interface>, version: A2aVersion) -> Self {
+        let listed = listed.as_url();
+        let mut url = listed.clone();
+        if listed.path() == "/" || is_card_url(listed) {
+            let absolute = advertised.and_then(|interface| card_url.join(&interface.url).ok());
+            url.set_path(absolute.as_ref().map_or("/", Url::path));
+        }
+        match advertised {
+            Some(interface) => Self::declared(url, interface),
+            None => Self { version, ..Self::assumed(url, None) },
+        }
+    }
+
+    pub fn is_v1(&self) -> bool {
+        self.version == A2aVersion::V1_0
+    }
+
+    /// The same interface across the 1.0 divide, where every method was renamed.
+    pub fn in_other_dialect(&self) -> Self {
+        Self { version: if self.is_v1() { A2aVersion::V0_3 } else { A2aVersion::V1_0 }, ..self.clone() }
+    }
+
+    pub fn name_of(&self, operation: Operation) -> &'static str {
+        match (operation, self.version) {
+            (Operation::GetTask, A2aVersion::V1_0) => "GetTask",
+            (Operation::GetTask, _) => "tasks/get",
+            (Operation::Subscribe, A2aVersion::V1_0) => "SubscribeToTask",
+            (Operation::Subscribe, _) => "tasks/resubscribe",
+            (Operation::ListPushConfigs, A2aVersion::V1_0) => "ListTaskPushNotificationConfigs",
+            (Operation::ListPushConfigs, A2aVersion::V0_1) => "tasks/pushNotification/get",
+            (Operation::ListPushConfigs, _) => "tasks/pushNotificationConfig/get",
+            (Operation::Send, A2aVersion::V1_0) => "SendMessage",
+            (Operation::Send, A2aVersion::V0_1) => "tasks/send",
+            (Operation::Send, _) => "message/send",
+        }
+    }
+
+    /// The request for an operation on a task.
+    pub fn about_task(&self, operation: Operation, task: &str) -> Request {
+        let field = if operation == Operation::ListPushConfigs && self.is_v1() { "taskId" } else { "id" };
+        match (self.transport, operation) {
+            (Transport::HttpJson, Operation::Subscribe) => {
+                Request::get_json(self.resource(&["tasks", &format!("{task}:subscribe")]))
+            }
+            (Transport::HttpJson, Operation::ListPushConfigs) => {
+                Request::get_json(self.resource(&["tasks", task, "pushNotificationConfigs"]))
+            }
+            (Transport::HttpJson, _) => Request::get_json(self.resource(&["tasks", task])),
+            _ => self.rpc(operation, json!({field: task})),
+        }
+    }
+
+    pub fn sending(&self, params: Value) -> Request {
+        let request = match self.transport {
+            Transport::HttpJson => Request::post_json(self.resource(&["message:send"]), params.to_string()),
+            _ => self.rpc(Operation::Send, params),
+        };
+        Request { has_effects: true, ..request }
+    }
+
+    pub async fn ask(&self, visit: &mut Visit<'_>, mut request: Request) -> Result<Answer, Miss> {
+        // Servers that speak both dialects choose by this header, so it must match the method.
+        if self.is_v1() {
+            request = request.header(VERSION_HEADER, "1.0");
+        }
+        let mut opened = visit.send(request.header(ACCEPT, "application/json, text/event-stream")).await?;
+        if opened.response.status.is_success() {
+            visit.note_redirects(&opened);
+        }
+        if self.transport != Transport::HttpJson {
+            return Answer::read(opened, 1).await;
+        }
+        if opened.is_stream() {
+            return Ok(Answer::bare(Ok(Value::Null), &opened));
+        }
+        let body = opened.body().await?;
+        match json::parse(&body) {
+            Ok(result) if opened.response.status.is_success() => Ok(Answer::bare(Ok(result), &opened)),
+            Err(fault) if opened.response.status.is_success() => Err(Miss::unparsed(fault, &opened.exchange)),
+            parsed => match parsed.ok().as_ref().and_then(http_json_error) {
+                Some(error) => Ok(Answer::bare(Err(error), &opened)),
+                None => Err(opened.refusal(body)),
+            },
+        }
+    }
+
+    fn rpc(&self, operation: Operation, mut params: Value) -> Request {
+        if let Some(tenant) = self.tenant.as_ref().filter(|_| self.is_v1()) {
+            params["tenant"] = json!(tenant);
+        }
+        Request::post_json(self.url.clone(), rpc::request(1, self.name_of(operation), params))
+    }
+
+    fn resource(&self, segments: &[&str]) -> Url {
+        let mut url = self.url.clone();
+        if let Ok(mut path) = url.path_segments_mut() {
+            path.pop_if_empty().extend(if self.is_v1() { self.tenant.as_deref() } else { Some("v1") }).extend(segments);
+        }
+        url
+    }
+}
+
+/// An A2A error in an HTTP+JSON body, as its JSON-RPC equivalent. Before 1.0 every SDK had its own
+/// form. A framework's own "not found" is not one.
+fn http_json_error(body: &Value) -> Option<RpcError> {
+    let error = if body["error"].is_object() { &body["error"] } else { body };
+    let message = ["message", "error", "detail"].into_iter().find_map(|field| error.string(field)).unwrap_or_default();
+    let reason = error.list("details").iter().find_map(|detail| detail.text("reason"));
+    let code = match (reason, error["code"].as_i64()) {
+        (Some("TASK_NOT_FOUND"), _) => TASK_NOT_FOUND,
+        (Some("PUSH_NOTIFICATION_NOT_SUPPORTED"), _) => PUSH_UNSUPPORTED,
+        (Some("UNSUPPORTED_OPERATION"), _) => UNSUPPORTED,
+        (_, Some(code @ -32768..=-32000)) => code,
+        _ if says_task_not_found(&message) => TASK_NOT_FOUND,
+        _ => return None,
+    };
+    Some(RpcError { code, message, data: Value::Null })
+}
+
+pub(super) fn says_task_not_found(message: &str) -> bool {
+    // A router's or dispatcher's complaint quotes the path or method, which has "task" in it too.
+    let words = message.to_lowercase().replace("tasks/", "").replace("gettask", "").replace('_', " ");
+    let denies =
+        ["not found", "notfound", "unknown", "no such", "not exist"].iter().any(|denial| words.contains(denial));
+    words.contains("task") && denies && !words.contains("method")
+}

@@ -1,0 +1,101 @@
+//! Finding the Agent Card: where the listing says, under the URL's path, then at its origin.
+
+use assay_model::card::Card;
+use assay_model::{EndpointUrl, Exchange};
+use assay_net::{Request, Trust};
+use serde_json::Value;
+use url::Url;
+
+use super::binding::VERSION_HEADER;
+use crate::miss::Miss;
+use crate::rules;
+use crate::visit::Visit;
+
+const CURRENT_NAME: &str = "/.well-known/agent-card.json";
+const OLD_NAME: &str = "/.well-known/agent.json";
+
+pub(super) struct Found {
+    pub json: Value,
+    pub url: Url,
+    pub exchange: Exchange,
+    /// Found at a place that belongs to the target, rather than at an origin that it may share.
+    pub is_for_target: bool,
+    pub is_only_at_old_path: bool,
+}
+
+pub(super) async fn find(visit: &mut Visit<'_>) -> Result<Found, Miss> {
+    let origin = visit.target.url.as_url().origin();
+    let mut misses: Vec<(Url, Miss)> = Vec::new();
+    for (url, is_for_target) in places(visit) {
+        let is_hopeless = |(tried, miss): &(Url, Miss)| {
+            tried.origin() == url.origin() && (miss.is_unconnected() || miss.timed_out().is_some())
+        };
+        if misses.iter().any(is_hopeless) {
+            continue;
+        }
+        match visit.get_json(Request::get_json(url.clone()).header(VERSION_HEADER, "1.0")).await {
+            Ok((json, opened)) if Card::resembles(&json) => {
+                let current = url.as_str().replace(OLD_NAME, CURRENT_NAME);
+                let is_only_at_old_path =
+                    misses.iter().any(|(tried, miss)| tried.as_str() == current && miss.is_fault());
+                return Ok(Found { json, url, exchange: opened.exchange, is_for_target, is_only_at_old_path });
+            }
+            Ok((_, opened)) => misses
+                .push((url, Miss::defect(rules::NOT_PROTOCOL, "the document is not an Agent Card", &opened.exchange))),
+            Err(miss) if miss.exchange.status == Some(429) => return Err(miss),
+            Err(miss) => misses.push((url, miss)),
+        }
+    }
+    // The endpoint's own host speaks first; there, a gate or a limit says more than a 404.
+    let telling =
+        misses.into_iter().min_by_key(|(url, miss)| (url.origin() != origin, miss.is_fault(), !miss.is_limit()));
+    Err(telling.map_or_else(
+        || Miss::defect(rules::CARD_MISSING, "there is nowhere to look for a card", &Exchange::default()),
+        |(_, miss)| miss,
+    ))
+}
+
+/// Whether two URLs are one endpoint, allowing for the names of this machine.
+pub(super) fn is_same(a: &EndpointUrl, b: &EndpointUrl) -> bool {
+    let (a, b) = (a.as_url(), b.as_url());
+    Trust::Operator(a.clone()).covers(b) && a.path().trim_end_matches('/') == b.path().trim_end_matches('/')
+}
+
+pub(super) fn is_card_url(url: &Url) -> bool {
+    url.path().ends_with(".json")
+}
+
+/// Where to look, each with whether a card there is the target's own.
+fn places(visit: &Visit<'_>) -> Vec<(Url, bool)> {
+    let url = visit.target.url.as_url();
+    if is_card_url(url) {
+        return vec![(url.clone(), true)];
+    }
+    let path = url.path().trim_end_matches('/');
+    let parent = path
+        .rsplit_once('/')
+        .filter(|(_, last)| matches!(*last, "a2a" | "rpc" | "jsonrpc" | "rest"))
+        .map(|(parent, _)| parent);
+    let under = |prefix: &str| {
+        [CURRENT_NAME, OLD_NAME].map(|name| {
+            let mut place = url.clone();
+            place.set_path(&format!("{prefix}{name}"));
+            place.set_query(None);
+            (place, prefix == path || Some(prefix) == parent)
+        })
+    };
+    let mut places: Vec<(Url, bool)> =
+        visit.target.card_url.iter().map(|listed| (listed.as_url().clone(), true)).collect();
+    for place in [Some(path), parent, Some("")].into_iter().flatten().flat_map(under) {
+        if places.iter().all(|(known, _)| *known != place.0) {
+            places.push(place);
+        }
+    }
+    // Asking first where it was last time spares the host a 404 on every probe. The old name is
+    // still asked after the current one, so that a card's move is noticed.
+    let remembered = visit.memory.card_url.as_ref().map(|url| url.as_url().as_str().replace(OLD_NAME, CURRENT_NAME));
+    if visit.target.card_url.is_none() {
+        places.sort_by_key(|(place, _)| Some(place.as_str().replace(OLD_NAME, CURRENT_NAME)) != remembered);
+    }
+    places
+}

@@ -1,0 +1,147 @@
+//! A real message, sent only where the operator gives its text, and followed until its task ends.
+
+use std::time::Duration;
+
+use assay_model::card::A2aVersion;
+use assay_model::{CallKind, CallOutcome, Lenient, Status, Transport};
+use serde_json::{Value, json};
+use tokio::time::Instant;
+use uuid::Uuid;
+
+use super::binding::{Binding, Operation};
+use crate::miss::Miss;
+use crate::report::Report;
+use crate::rpc::Answer;
+use crate::visit::Visit;
+use crate::{payment, rules};
+
+pub(super) async fn send(visit: &mut Visit<'_>, binding: &Binding, card: &Value) {
+    let Some(text) = visit.target.call.message.as_ref().or(visit.prober.call.message.as_ref()) else { return };
+    let method = binding.name_of(Operation::Send);
+    let started = Instant::now();
+    match follow(visit, binding, text).await {
+        Ok(answer) => {
+            answer.credit(&mut visit.report);
+            if let Some(outcome) = judge(&mut visit.report, binding, &answer, card) {
+                visit.report.time(CallKind::Real, method, outcome, answer.latency);
+            }
+        }
+        Err(miss) => visit.conclude_call(CallKind::Real, method, miss, started.elapsed()).await,
+    }
+}
+
+/// The last answer about the task, timed from the message.
+async fn follow(visit: &mut Visit<'_>, binding: &Binding, text: &str) -> Result<Answer, Miss> {
+    let patience = visit.prober.limits.reply.time.min(visit.session.budget_left() / 2);
+    let mut answer = binding.ask(visit, binding.sending(params(binding, text))).await?;
+    let (first, polling_since, mut pause) = (answer.latency, Instant::now(), Duration::from_millis(100));
+    loop {
+        let task = unwrapped(answer.result()?);
+        let Some(id) = task.text("id").filter(|_| is_running(task) && first + polling_since.elapsed() < patience)
+        else {
+            return Ok(answer);
+        };
+        tokio::time::sleep(pause).await;
+        pause = (pause * 2).min(Duration::from_secs(1));
+        let next = binding.ask(visit, binding.about_task(Operation::GetTask, id)).await?;
+        answer = next.timed(first + polling_since.elapsed());
+    }
+}
+
+fn params(binding: &Binding, text: &str) -> Value {
+    let id = Uuid::new_v4().to_string();
+    match (binding.version, binding.transport) {
+        (A2aVersion::V1_0, _) => json!({"message": {"messageId": id, "role": "ROLE_USER", "parts": [{"text": text}]}}),
+        (_, Transport::HttpJson) => {
+            json!({"message": {"messageId": id, "role": "ROLE_USER", "content": [{"text": text}]}})
+        }
+        (A2aVersion::V0_1, _) => {
+            json!({"id": id, "message": {"role": "user", "parts": [{"type": "text", "text": text}]}})
+        }
+        _ => {
+            json!({"message": {"kind": "message", "messageId": id, "role": "user", "parts": [{"kind": "text", "text": text}]}})
+        }
+    }
+}
+
+/// The Task or Message itself, which 1.0 and HTTP+JSON wrap.
+fn unwrapped(result: &Value) -> &Value {
+    ["task", "message", "msg"].into_iter().map(|field| &result[field]).find(|inner| inner.is_object()).unwrap_or(result)
+}
+
+/// A task's state in the spelling of 0.3.
+fn state(task: &Value) -> Option<String> {
+    Some(task["status"].text("state")?.trim_start_matches("TASK_STATE_").to_lowercase().replace('_', "-"))
+}
+
+fn is_running(task: &Value) -> bool {
+    matches!(state(task).as_deref(), Some("submitted" | "working"))
+}
+
+/// `None` where the agent asked to be paid, or for credentials, instead of working.
+fn judge(report: &mut Report, binding: &Binding, answer: &Answer, card: &Value) -> Option<CallOutcome> {
+    let reply = unwrapped(answer.outcome.as_ref().unwrap_or(&Value::Null));
+    if let Some(terms) = payment::in_result(&reply["status"]["message"]["metadata"]["x402.payment.required"]) {
+        terms.demand(report);
+        return None;
+    }
+    let state = state(reply);
+    let required: &[&str] = match (&state, binding.version, binding.transport) {
+        (Some(_), A2aVersion::V0_2 | A2aVersion::V0_3, Transport::JsonRpc) => &["kind", "id", "contextId"],
+        (Some(_), ..) => &["id"],
+        (None, A2aVersion::V1_0, _) => &["messageId", "role", "parts"],
+        (None, _, Transport::HttpJson) => &["messageId", "role", "content"],
+        (None, ..) => &["kind", "messageId", "role", "parts"],
+    };
+    for field in required.iter().filter(|field| reply[**field].is_null()) {
+        let what = if state.is_some() { "Task" } else { "Message" };
+        report.blame(rules::REPLY_SHAPE, format!("the {what} in the reply has no `{field}`"), &answer.exchange);
+    }
+    check_output_modes(report, reply, card);
+    Some(match state.as_deref() {
+        None if parts(reply).next().is_none() => CallOutcome::Failed,
+        None | Some("completed") => CallOutcome::Completed,
+        Some("auth-required") => {
+            report.probe.status = Status::AuthRequired;
+            return None;
+        }
+        Some("input-required") => {
+            report.findings.add(rules::CALL_INCOMPLETE, "the task asked for more input");
+            CallOutcome::Incomplete
+        }
+        Some(state) => {
+            let (seen, outcome) = if is_running(reply) {
+                ("was still", CallOutcome::TimedOut)
+            } else {
+                ("ended as", CallOutcome::Failed)
+            };
+            report.blame(rules::CALL_FAILED, format!("the task {seen} `{state}`"), &answer.exchange);
+            outcome
+        }
+    })
+}
+
+fn parts(reply: &Value) -> impl Iterator<Item = &Value> {
+    let holders = std::iter::once(reply).chain(reply.list("artifacts"));
+    holders.flat_map(|holder| holder.list("parts").iter().chain(holder.list("content")))
+}
+
+fn check_output_modes(report: &mut Report, reply: &Value, card: &Value) {
+    let by_skill = card.list("skills").iter().flat_map(|skill| skill.strings("outputModes"));
+    let declared: Vec<String> =
+        card.strings("defaultOutputModes").into_iter().chain(by_skill).map(|mode| mode.to_lowercase()).collect();
+    for part in parts(reply).filter(|_| !declared.is_empty()) {
+        // Cards write modes loosely ("text", "json"), so only the family is compared.
+        let (kind, hints): (_, &[&str]) = match (part.get("text"), part.get("data")) {
+            (Some(_), _) => ("text", &["text", "*"]),
+            (_, Some(_)) => ("structured data", &["json", "data", "*"]),
+            _ => continue,
+        };
+        let stated = part.text("mediaType").is_some_and(|stated| declared.iter().any(|mode| mode == stated));
+        if !stated && !declared.iter().any(|mode| hints.iter().any(|hint| mode.contains(hint))) {
+            report
+                .findings
+                .add(rules::OUTPUT_MODE, format!("it answered with {kind}, but declares only {}", declared.join(", ")));
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! One whole probe: manners, choosing the protocol, and the final report.
+
+use std::time::Duration;
+
+use assay_model::{Declaration, Memory, Probe, Protocol, RealCall, Status, Target, Timings};
+use assay_net::{Client, Contact, Trust};
+use http::HeaderMap;
+use jiff::{SignedDuration, Timestamp};
+
+use crate::report::{Report, milliseconds};
+use crate::visit::Visit;
+use crate::{a2a, mcp, rules};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Limits {
+    pub reply: assay_net::Limits,
+    /// For the whole probe.
+    pub time: Duration,
+    /// For each of tools, resources, prompts and skills.
+    pub tools: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            reply: assay_net::Limits { bytes: 8 << 20, time: Duration::from_secs(15) },
+            time: Duration::from_secs(45),
+            tools: 5000,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Prober {
+    pub client: Client,
+    pub limits: Limits,
+    /// Made on every agent that can take it and has no call of its own.
+    pub call: RealCall,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    pub memory: Memory,
+    /// Sent to the origin of the operator's own target, and nowhere else.
+    pub headers: HeaderMap,
+    /// Codes of findings to leave out.
+    pub ignore: Vec<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Outcome {
+    pub probe: Probe,
+    pub declaration: Option<Declaration>,
+    pub memory: Memory,
+    pub retry_after: Option<Duration>,
+    /// Whether anything was sent, so that the host is owed a pause.
+    pub made_contact: bool,
+    /// The host was not reached at all, which an outage of ours would also explain.
+    pub unconnected: bool,
+}
+
+impl Prober {
+    pub async fn probe(&self, target: &Target, options: Options, now: Timestamp) -> Outcome {
+        let blank = Probe::blank(target.url.clone(), now);
+        let mut visit = Visit {
+            prober: self,
+            target,
+            has_credentials: !options.headers.is_empty(),
+            session: self.client.session(Self::trust(target), self.limits.reply).with_own_headers(options.headers),
+            report: Report::new(blank.clone()),
+            memory: options.memory,
+            retry_after: None,
+            mcp_sessions: Vec::new(),
+        };
+        // Sessions are closed even when the conversation used up its time.
+        let for_teardown = self.limits.time / 15;
+        visit.session.set_budget(self.limits.time - for_teardown);
+        if !target.own && !visit.session.robots_allow(target.url.as_url()).await {
+            visit.report.findings.add(rules::ROBOTS, "robots.txt asks Assay to stay away from this path");
+        } else if let Some(protocol) = target.protocol.or(visit.memory.protocol) {
+            converse(&mut visit, protocol).await;
+        } else {
+            detect(&mut visit, blank).await;
+        }
+        visit.session.set_budget(for_teardown);
+        mcp::close_sessions(&mut visit).await;
+
+        let Visit { session, mut report, mut memory, retry_after, .. } = visit;
+        if let Some(contact) = session.contact(&report.reached) {
+            note_contact(&mut report, contact);
+        }
+        report.probe.protocol = report.probe.protocol.or(target.protocol);
+        if let Some(up) = report.probe.status.is_up() {
+            memory.protocol = report.probe.protocol.filter(|_| up);
+        }
+        let unconnected = report.unconnected;
+        let (probe, declaration) = report.finish(&options.ignore);
+        Outcome { probe, declaration, memory, retry_after, made_contact: session.made_contact(), unconnected }
+    }
+
+    pub fn trust(target: &Target) -> Trust {
+        if target.own { Trust::Operator(target.url.as_url().clone()) } else { Trust::Stranger }
+    }
+}
+
+async fn converse(visit: &mut Visit<'_>, protocol: Protocol) {
+    visit.report.probe.protocol = Some(protocol);
+    match protocol {
+        Protocol::Mcp => mcp::probe(visit).await,
+        Protocol::A2a => a2a::probe(visit).await,
+    }
+}
+
+/// Tries the likelier protocol, then the other, and keeps the better report.
+async fn detect(visit: &mut Visit<'_>, blank: Probe) {
+    let hinted = visit.target.url.as_url().path().split('/').any(|segment| matches!(segment, "mcp" | "sse"));
+    let order = if hinted { [Protocol::Mcp, Protocol::A2a] } else { [Protocol::A2a, Protocol::Mcp] };
+    let mut reports = Vec::new();
+    for protocol in order {
+        converse(visit, protocol).await;
+        let mut report = std::mem::replace(&mut visit.report, Report::new(blank.clone()));
+        // Anything can answer 401 or 404; the protocol is named only on evidence.
+        let has_metadata = report.probe.auth.as_ref().is_some_and(|auth| auth.resource_metadata_url.is_some());
+        let gated_mcp = protocol == Protocol::Mcp && (has_metadata || (hinted && report.status().is_gated()));
+        if !(report.spoke || report.declaration.is_some() || gated_mcp) {
+            report.probe.protocol = None;
+        }
+        let identified = report.probe.protocol.is_some();
+        let settled = report.unconnected
+            || report.probe.http_status == Some(429)
+            || (identified
+                && (protocol == Protocol::Mcp || !matches!(report.status(), Status::Degraded | Status::Reachable)));
+        reports.push(((report.status().is_up() != Some(true), !identified, report.status(), protocol), report));
+        if settled {
+            break;
+        }
+    }
+    if let Some((_, best)) = reports.into_iter().min_by_key(|(standing, _)| *standing) {
+        visit.report = best;
+    }
+}
+
+fn note_contact(report: &mut Report, contact: &Contact) {
+    const RENEW_WITHIN: SignedDuration = SignedDuration::from_hours(7 * 24);
+    let probe = &mut report.probe;
+    let [dns_ms, connect_ms, tls_ms, reply_ms] =
+        [contact.dns, contact.connect, contact.tls, contact.reply].map(|took| took.map(milliseconds));
+    probe.timings = Timings { dns_ms, connect_ms, tls_ms, reply_ms };
+    probe.address = contact.address;
+    probe.tls_valid = contact.tls_valid;
+    probe.certificate_expires_at = contact.certificate_expires.and_then(|second| Timestamp::from_second(second).ok());
+    if let Some(expiry) =
+        probe.certificate_expires_at.filter(|expiry| expiry.duration_since(probe.probed_at) < RENEW_WITHIN)
+    {
+        report.findings.add(rules::CERTIFICATE_EXPIRING, format!("the certificate expires at {expiry}"));
+    }
+}

@@ -1,0 +1,184 @@
+//! JSON-RPC 2.0 answers, in a JSON body or on an event stream.
+
+use std::fmt;
+use std::time::Duration;
+
+use assay_model::{Exchange, Lenient, Status};
+use assay_net::Response;
+use serde_json::{Value, json};
+
+use crate::miss::{Cause, Miss};
+use crate::report::Report;
+use crate::visit::{Opened, excerpt};
+use crate::{json, rules, sse};
+
+pub(crate) const METHOD_NOT_FOUND: i64 = -32601;
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct RpcError {
+    pub code: i64,
+    pub message: String,
+    pub data: Value,
+}
+
+impl fmt::Display for RpcError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "JSON-RPC error {}: {}", self.code, self.message)
+    }
+}
+
+/// A reply in JSON-RPC, whether a result or an error.
+#[derive(Debug)]
+pub(crate) struct Answer {
+    pub outcome: Result<Value, RpcError>,
+    pub latency: Duration,
+    pub size: usize,
+    pub exchange: Exchange,
+    /// Servers that refuse a request unread answer with no id, or one of their own.
+    pub is_addressed: bool,
+    has_version: bool,
+}
+
+pub(crate) fn request(id: u32, method: &str, params: Value) -> String {
+    json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}).to_string()
+}
+
+impl Answer {
+    /// Reads the answer to request `id` from the reply to that request.
+    pub async fn read(mut opened: Opened, id: u32) -> Result<Self, Miss> {
+        let success = opened.response.status.is_success();
+        if opened.is_stream() {
+            let sent_at = opened.response.sent_at;
+            let answer = Self::await_on(&mut opened.response, &mut sse::Parser::default(), id, opened.exchange).await?;
+            let latency = opened.response.latency_since(sent_at);
+            opened.response.finish().await;
+            return Ok(answer.timed(latency));
+        }
+        let body = opened.body().await?;
+        let found = json::parse(&body).map_err(|fault| Miss::unparsed(fault, &opened.exchange)).and_then(|message| {
+            let not_rpc = || Miss::defect(rules::NOT_PROTOCOL, "the reply is JSON, but not JSON-RPC", &opened.exchange);
+            Self::of(message, id, body.len(), &opened.exchange).ok_or_else(not_rpc)
+        });
+        match found {
+            Ok(answer) if answer.outcome.is_err() => Ok(answer.timed(opened.latency())),
+            _ if !success => Err(opened.refusal(body)),
+            Ok(answer) if !answer.is_addressed => Err(wrong_id(id, &answer.exchange)),
+            found => found.map(|answer| answer.timed(opened.latency())),
+        }
+    }
+
+    /// Reads events until the answer to request `id`. Its latency is left for the caller to set.
+    pub async fn await_on(
+        stream: &mut Response,
+        parser: &mut sse::Parser,
+        id: u32,
+        mut exchange: Exchange,
+    ) -> Result<Self, Miss> {
+        let mut misaddressed = false;
+        loop {
+            let event = match next_event(stream, parser).await {
+                Ok(Some(event)) => event,
+                _ if misaddressed => return Err(wrong_id(id, &exchange)),
+                Ok(None) => {
+                    return Err(Miss::defect(
+                        rules::RPC_ENVELOPE,
+                        "the event stream ended without an answer",
+                        &exchange,
+                    ));
+                }
+                Err(error) => return Err(Miss::new(Cause::Net(error), &exchange)),
+            };
+            if event.name == "endpoint" {
+                return Err(Miss::defect(
+                    rules::NOT_PROTOCOL,
+                    "it opened an HTTP+SSE stream in reply to a POST",
+                    &exchange,
+                ));
+            }
+            let message = match json::parse(&event.data) {
+                Ok(message) => message,
+                Err(fault @ json::Fault::Limit(_)) => return Err(Miss::unparsed(fault, &exchange)),
+                Err(json::Fault::Syntax(_)) => continue,
+            };
+            exchange.reply_body = excerpt(&event.data);
+            match Self::of(message, id, event.data.len(), &exchange) {
+                Some(answer) if answer.is_addressed || answer.outcome.is_err() => return Ok(answer),
+                Some(_) => misaddressed = true,
+                None => {}
+            }
+        }
+    }
+
+    /// `None` for a notification, a request from the server, or JSON of another kind.
+    fn of(mut message: Value, id: u32, size: usize, exchange: &Exchange) -> Option<Self> {
+        let (is_addressed, has_version) = (message["id"] == id, message["jsonrpc"] == "2.0");
+        let outcome = match message["error"]["code"].as_i64() {
+            Some(code) if has_version || is_addressed => {
+                let error = message.get_mut("error")?;
+                Err(RpcError {
+                    code,
+                    message: error.string("message").unwrap_or_default(),
+                    data: error.get_mut("data").map(Value::take).unwrap_or_default(),
+                })
+            }
+            _ => Ok(message.get_mut("result").filter(|_| has_version || is_addressed)?.take()),
+        };
+        Some(Self { outcome, latency: Duration::ZERO, size, exchange: exchange.clone(), is_addressed, has_version })
+    }
+
+    /// An answer that came as plain HTTP+JSON, which has no envelope to get wrong.
+    pub fn bare(outcome: Result<Value, RpcError>, opened: &Opened) -> Self {
+        Self {
+            outcome,
+            latency: opened.latency(),
+            size: 0,
+            exchange: opened.exchange.clone(),
+            is_addressed: true,
+            has_version: true,
+        }
+    }
+
+    pub fn timed(self, latency: Duration) -> Self {
+        Self { latency, ..self }
+    }
+
+    /// The result, with an error as a miss.
+    pub fn result(&self) -> Result<&Value, Miss> {
+        self.outcome.as_ref().map_err(|error| Miss::new(Cause::Rpc(error.clone()), &self.exchange))
+    }
+
+    /// Takes this as the endpoint speaking its protocol, and checks the envelope.
+    pub fn credit(&self, report: &mut Report) {
+        report.spoke = true;
+        report.probe.status = Status::Operational;
+        report.probe.http_status = self.exchange.status;
+        report.findings.ran(rules::REPLY_FORMAT);
+        if !self.has_version {
+            report.blame(rules::RPC_ENVELOPE, "a reply lacks `\"jsonrpc\": \"2.0\"`", &self.exchange);
+        }
+        if !self.is_addressed {
+            report.blame(rules::RPC_ENVELOPE, "a reply does not carry the request's `id`", &self.exchange);
+        }
+        let kind = self.exchange.content_type.as_deref().unwrap_or("no content type");
+        if !matches!(kind, "application/json" | "text/event-stream") && !kind.ends_with("+json") {
+            report.blame(rules::CONTENT_TYPE, format!("JSON came with {kind}"), &self.exchange);
+        }
+    }
+}
+
+pub(crate) async fn next_event(
+    stream: &mut Response,
+    parser: &mut sse::Parser,
+) -> Result<Option<sse::Event>, assay_net::Error> {
+    loop {
+        if let Some(event) = parser.pop() {
+            return Ok(Some(event));
+        }
+        let Some(chunk) = stream.chunk().await? else { return Ok(None) };
+        parser.push(&chunk);
+    }
+}
+
+fn wrong_id(id: u32, exchange: &Exchange) -> Miss {
+    Miss::defect(rules::RPC_ENVELOPE, format!("the reply's `id` is not the request's, {id}"), exchange)
+}

@@ -1,0 +1,66 @@
+//! A file's text, however it was saved.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use flate2::read::MultiGzDecoder;
+
+const LARGEST: u64 = 1 << 30;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error("it is damaged or cut short as a gzip file ({0})")]
+    Gzip(io::Error),
+    #[error("it is larger than 1 GiB; split it")]
+    TooLarge,
+    #[error("it is not a text file")]
+    NotText,
+    #[error("line {0} is not valid UTF-8, although the rest of the file is")]
+    MixedEncoding(usize),
+}
+
+/// Reads a file, or standard input for `-`: gzipped or not, in UTF-8, UTF-16 or Windows-1252.
+pub fn read_text(path: &Path) -> Result<String, ReadError> {
+    let mut bytes = if path == Path::new("-") { take(io::stdin())? } else { take(std::fs::File::open(path)?)? };
+    if bytes.starts_with(&[0x1f, 0x8b]) {
+        bytes = take(MultiGzDecoder::new(&bytes[..])).map_err(ReadError::Gzip)?;
+    }
+    if bytes.len() as u64 > LARGEST {
+        return Err(ReadError::TooLarge);
+    }
+    let text = decode(&bytes)?;
+    if text.contains('\0') {
+        return Err(ReadError::NotText);
+    }
+    // Old editors end lines with a bare CR, and files with Ctrl-Z.
+    let text = text.trim_end_matches('\u{1a}');
+    Ok(if text.contains('\n') { text.to_owned() } else { text.replace('\r', "\n") })
+}
+
+fn take(reader: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.take(LARGEST + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn decode(bytes: &[u8]) -> Result<std::borrow::Cow<'_, str>, ReadError> {
+    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or(match bytes {
+        [1..=255, 0, ..] => (UTF_16LE, 0),
+        [0, 1..=255, ..] => (UTF_16BE, 0),
+        _ => (UTF_8, 0),
+    });
+    let bytes = &bytes[mark..];
+    if let Some(text) = encoding.decode_without_bom_handling_and_without_replacement(bytes) {
+        Ok(text)
+    } else if encoding != UTF_8 || bytes.contains(&0) {
+        Err(ReadError::NotText)
+    } else if bytes.utf8_chunks().all(|chunk| chunk.valid().is_ascii()) {
+        Ok(WINDOWS_1252.decode_without_bom_handling(bytes).0)
+    } else {
+        let good = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        Err(ReadError::MixedEncoding(good.matches('\n').count() + 1))
+    }
+}

@@ -1,0 +1,108 @@
+-- Only BIGINT, TEXT and BYTEA, which both engines decode alike. Times are Unix milliseconds.
+-- JSON columns hold types of the model crate. A table marked "clustered" is stored in key order.
+
+-- One row. Every write starts by raising `revision`, which also takes the write lock.
+CREATE TABLE counters (
+    revision BIGINT NOT NULL,
+    last_id BIGINT NOT NULL
+);
+INSERT INTO counters (revision, last_id) VALUES (0, 0);
+
+CREATE TABLE listings (
+    id BIGINT PRIMARY KEY,
+    source TEXT NOT NULL,
+    key TEXT NOT NULL,
+    -- Kept when the listing ends, so that it returns as the same agent.
+    agent_id TEXT,
+    -- Neither deleted by its source nor removed by the operator.
+    live BIGINT NOT NULL,
+    removed BIGINT NOT NULL,
+    listing TEXT NOT NULL,
+    raw TEXT NOT NULL,
+    UNIQUE (source, key)
+);
+CREATE INDEX listings_by_agent ON listings (agent_id);
+
+-- Which live listings name which endpoints.
+CREATE TABLE mentions (
+    endpoint_key TEXT NOT NULL,
+    listing_id BIGINT NOT NULL,
+    PRIMARY KEY (endpoint_key, listing_id)
+) /* clustered */;
+CREATE INDEX mentions_by_listing ON mentions (listing_id);
+
+CREATE TABLE agents (
+    id TEXT PRIMARY KEY,
+    handle TEXT NOT NULL UNIQUE,
+    -- The agent follows this listing when listings are regrouped.
+    lead_listing_id BIGINT NOT NULL,
+    profile TEXT NOT NULL,
+    live BIGINT NOT NULL,
+    merged_into TEXT,
+    first_seen_at BIGINT NOT NULL,
+    -- Of the last write that changed the agent or one of its endpoints.
+    revision BIGINT NOT NULL
+);
+CREATE INDEX agents_by_revision ON agents (revision);
+
+CREATE TABLE endpoints (
+    id BIGINT PRIMARY KEY,
+    key TEXT NOT NULL UNIQUE,
+    -- Both NULL while no live listing names it.
+    agent_id TEXT,
+    due_at BIGINT,
+    lane TEXT NOT NULL,
+    -- The interval that `due_at` was worked out from; NULL before the first probe.
+    interval_ms BIGINT,
+    rechecked_at BIGINT,
+    target TEXT NOT NULL,
+    health TEXT NOT NULL
+);
+CREATE INDEX endpoints_by_agent ON endpoints (agent_id);
+CREATE INDEX endpoints_by_lane ON endpoints (lane, due_at);
+
+CREATE TABLE latest_probes (
+    endpoint_id BIGINT PRIMARY KEY,
+    probe TEXT NOT NULL
+);
+
+-- Apart from the probe, because it is large and seldom changes.
+CREATE TABLE declarations (
+    endpoint_id BIGINT PRIMARY KEY,
+    declaration TEXT NOT NULL
+);
+
+-- The day comes first, so that today's writes stay together and an old day is one range to drop.
+CREATE TABLE history (
+    day BIGINT NOT NULL,
+    endpoint_id BIGINT NOT NULL,
+    data BYTEA NOT NULL,
+    PRIMARY KEY (day, endpoint_id)
+) /* clustered */;
+
+-- Work that one process may do at a time: a job, or a lane of endpoints.
+CREATE TABLE leases (
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    -- For a lane, when its first endpoint is due.
+    due_at BIGINT,
+    -- While held, when the lease lapses; otherwise, when the host's pause ends.
+    free_at BIGINT NOT NULL,
+    holder TEXT,
+    -- The revision that granted it. Results are stored only while it still matches.
+    token BIGINT NOT NULL,
+    PRIMARY KEY (kind, name)
+);
+CREATE INDEX leases_by_due ON leases (kind, due_at);
+CREATE INDEX leases_by_holder ON leases (holder) WHERE holder IS NOT NULL;
+
+CREATE TABLE sources (
+    name TEXT PRIMARY KEY,
+    state TEXT NOT NULL
+);
+
+CREATE TABLE tokens (
+    digest TEXT PRIMARY KEY,
+    role TEXT NOT NULL,
+    created_at BIGINT NOT NULL
+);

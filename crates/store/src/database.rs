@@ -1,0 +1,188 @@
+//! Opening a database, and all that differs between the two engines.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
+
+use sqlx::any::AnyPoolOptions;
+use sqlx::{Any, AnyConnection, AnyPool, Connection, Executor, Transaction};
+use url::Url;
+
+use crate::{Error, Result, migrate};
+
+#[derive(Clone, PartialEq, Eq)]
+pub enum Database {
+    Sqlite(PathBuf),
+    Postgres(Url),
+}
+
+impl FromStr for Database {
+    type Err = String;
+
+    fn from_str(text: &str) -> std::result::Result<Self, String> {
+        match text.split_once("://") {
+            Some(("postgres" | "postgresql", _)) => {
+                text.parse().map(Self::Postgres).map_err(|error| format!("not a valid PostgreSQL URL ({error})"))
+            }
+            Some(("sqlite", path)) => Ok(Self::Sqlite(path.into())),
+            None if !text.trim().is_empty() => Ok(Self::Sqlite(text.into())),
+            _ => Err("expected the path of a SQLite file, or a URL that starts with postgres://".to_owned()),
+        }
+    }
+}
+
+/// Never shows a password.
+impl fmt::Display for Database {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Sqlite(path) => path.display().fmt(f),
+            Self::Postgres(url) => {
+                write!(f, "postgres://{}", &url[url::Position::BeforeHost..url::Position::AfterPath])
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Database {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl Database {
+    /// Lists the tables that exist.
+    pub(crate) fn tables_query(&self) -> &'static str {
+        match self {
+            Self::Sqlite(_) => "SELECT name FROM sqlite_master WHERE type = 'table'",
+            Self::Postgres(_) => "SELECT CAST(tablename AS TEXT) FROM pg_tables WHERE schemaname = current_schema()",
+        }
+    }
+
+    /// Begins a transaction that no other process can migrate during.
+    pub(crate) fn begin_migration(&self) -> &'static str {
+        match self {
+            Self::Sqlite(_) => "BEGIN IMMEDIATE",
+            Self::Postgres(_) => "BEGIN; SELECT pg_advisory_xact_lock(418548310393)",
+        }
+    }
+
+    pub(crate) fn adapt_schema(&self, schema: &str) -> String {
+        match self {
+            Self::Sqlite(_) => schema
+                .replace("/* clustered */", "WITHOUT ROWID")
+                .replace("BIGINT PRIMARY KEY", "INTEGER PRIMARY KEY")
+                .replace("BYTEA", "BLOB"),
+            Self::Postgres(_) => schema.to_owned(),
+        }
+    }
+
+    fn prepare_url(&self) -> std::result::Result<String, String> {
+        let path = match self {
+            Self::Postgres(url) => return Ok(url.to_string()),
+            Self::Sqlite(path) if path.is_dir() => return Err("it is a folder; name a file in it".to_owned()),
+            Self::Sqlite(path) => std::path::absolute(path).map_err(|error| error.to_string())?,
+        };
+        path.parent()
+            .map_or(Ok(()), std::fs::create_dir_all)
+            .map_err(|error| format!("its folder cannot be made ({error})"))?;
+        let encoded: String = url::form_urlencoded::byte_serialize(path.as_os_str().as_encoded_bytes()).collect();
+        Ok(format!("sqlite:{}?mode=rwc", encoded.replace('+', "%20")))
+    }
+}
+
+#[derive(Clone)]
+pub struct Store {
+    pub(crate) reader: AnyPool,
+    /// One connection, so that this process's writers queue here and not on the database's lock.
+    writer: AnyPool,
+}
+
+/// A transaction that holds the write lock.
+pub(crate) struct Write {
+    pub tx: Transaction<'static, Any>,
+    pub revision: i64,
+}
+
+const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 30000; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000";
+/// A frozen process must not hold the write lock for ever.
+const POSTGRES_SETTINGS: &str = "SET idle_in_transaction_session_timeout = '30s'; SET client_min_messages = warning";
+
+impl Store {
+    /// Opens the database, creating or migrating it if need be. A failure changes nothing.
+    pub async fn open(database: &Database) -> Result<Self> {
+        let failed = |reason| Error::Open { database: database.to_string(), reason };
+        let url = database.prepare_url().map_err(failed)?;
+        Self::connect(database, &url).await.map_err(|error| failed(error.reason()))
+    }
+
+    async fn connect(database: &Database, url: &str) -> Result<Self> {
+        const PATIENCE: Duration = Duration::from_secs(10);
+        sqlx::any::install_default_drivers();
+        let is_sqlite = matches!(database, Database::Sqlite(_));
+        let settings = if is_sqlite { SQLITE_SETTINGS } else { POSTGRES_SETTINGS };
+
+        // A pool would retry a refused connection until it timed out, and hide the cause.
+        let mut first = tokio::time::timeout(PATIENCE, AnyConnection::connect(url))
+            .await
+            .map_err(|_| sqlx::Error::PoolTimedOut)??;
+        first.execute(settings).await?;
+        migrate::run(database, &mut first).await?;
+        if is_sqlite {
+            use_write_ahead_log(&mut first).await?;
+        }
+        first.close().await?;
+
+        let pool = |connections| {
+            AnyPoolOptions::new()
+                .max_connections(connections)
+                .test_before_acquire(!is_sqlite)
+                .after_connect(move |connection, _| {
+                    Box::pin(async move { connection.execute(settings).await.map(drop) })
+                })
+                .connect_lazy(url)
+        };
+        Ok(Self { reader: pool(4)?, writer: pool(1)? })
+    }
+
+    /// Waits for work in progress, and folds SQLite's log back into its file.
+    pub async fn close(&self) {
+        self.reader.close().await;
+        self.writer.close().await;
+    }
+
+    /// Begins a transaction by raising the revision, which every other writer then waits for.
+    pub(crate) async fn write(&self) -> Result<Write> {
+        let mut tx = self.writer.begin().await?;
+        let revision = sqlx::query_scalar("UPDATE counters SET revision = revision + 1 RETURNING revision")
+            .fetch_one(&mut *tx)
+            .await?;
+        Ok(Write { tx, revision })
+    }
+}
+
+impl Write {
+    /// `count` row ids that were never used before.
+    pub async fn new_ids(&mut self, count: usize) -> Result<std::ops::RangeFrom<i64>> {
+        let query =
+            sqlx::query_scalar("UPDATE counters SET last_id = last_id + $1 RETURNING last_id").bind(count as i64);
+        let last: i64 = query.fetch_one(&mut *self.tx).await?;
+        Ok(last - count as i64 + 1..)
+    }
+
+    pub async fn commit(self) -> Result<()> {
+        Ok(self.tx.commit().await?)
+    }
+}
+
+/// Changing the journal mode does not wait for other connections, as every other statement does.
+async fn use_write_ahead_log(connection: &mut AnyConnection) -> Result<()> {
+    const SWITCH: &str = "PRAGMA journal_mode = WAL";
+    for _ in 0..50 {
+        if connection.execute(SWITCH).await.is_ok() {
+            return Ok(());
+        }
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+    Ok(connection.execute(SWITCH).await.map(drop)?)
+}

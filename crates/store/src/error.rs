@@ -1,0 +1,40 @@
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot open the database {database}: {reason}")]
+    Open { database: String, reason: String },
+    #[error("the database failed: {}", explain(.0))]
+    Sql(sqlx::Error),
+    #[error("the database holds damaged data: {0}")]
+    Damaged(String),
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        Self::Sql(error)
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Damaged(error.to_string())
+    }
+}
+
+impl Error {
+    /// The cause alone, for a message that already names the database.
+    pub(crate) fn reason(&self) -> String {
+        match self {
+            Self::Open { reason, .. } | Self::Damaged(reason) => reason.clone(),
+            Self::Sql(error) => explain(error),
+        }
+    }
+}
+
+fn explain(error: &sqlx::Error) -> String {
+    match error {
+        sqlx::Error::Database(inner) => inner.message().to_owned(),
+        sqlx::Error::Io(inner) => inner.to_string(),
+        sqlx::Error::PoolTimedOut => "no connection could be had in time".to_owned(),
+        other => other.to_string(),
+    }
+}

@@ -1,0 +1,27 @@
+//! Storage, on SQLite or PostgreSQL, with each query written once.
+//!
+//! Writes are serialised on both engines by one counter row (see [`Store::write`]). So they behave
+//! alike, cannot deadlock, and commit in the order of their revisions.
+
+mod agents;
+mod database;
+mod error;
+mod evidence;
+mod lanes;
+mod leases;
+mod listings;
+mod migrate;
+mod regroup;
+mod sources;
+mod sql;
+mod tokens;
+
+pub use agents::{AgentChange, Changes};
+pub use database::{Database, Store};
+pub use error::Error;
+pub use evidence::{Evidence, Measurement};
+pub use lanes::{Claim, Scope};
+pub use leases::{Holder, LEASE, Lease};
+pub use listings::Arrival;
+
+pub type Result<T> = std::result::Result<T, Error>;

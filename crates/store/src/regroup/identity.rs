@@ -1,0 +1,113 @@
+//! Which agent each group is: an old one where possible, so that ids and handles keep working.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use assay_model::grouping::Group;
+use assay_model::{AgentId, Handle};
+use jiff::Timestamp;
+use sqlx::Row;
+use uuid::Uuid;
+
+use super::endpoints::Known;
+use crate::Result;
+use crate::database::Write;
+use crate::listings::Stored;
+use crate::sql::{self, for_keys, insert, json, keys, row};
+
+struct Former {
+    handle: String,
+    lead: i64,
+    live: bool,
+}
+
+/// Writes each group's agent, retires those that no group continues, and returns the groups' ids.
+pub(super) async fn assign(
+    write: &mut Write,
+    groups: &[Group],
+    live: &[&Stored],
+    neighbourhood: &BTreeMap<i64, Stored>,
+    endpoints: &HashMap<String, Known>,
+    now: Timestamp,
+) -> Result<Vec<String>> {
+    let mut unclaimed = load_former(write, neighbourhood).await?;
+    let members = |group: &Group| group.listings.iter().map(|&at| live[at]).collect::<Vec<_>>();
+
+    // An agent follows its lead listing; failing that, any of its listings or endpoints.
+    let by_lead: HashMap<i64, String> = unclaimed.iter().map(|(id, former)| (former.lead, id.clone())).collect();
+    let led = |group: &Group| members(group).iter().find_map(|stored| unclaimed.remove_entry(by_lead.get(&stored.id)?));
+    let mut continued: Vec<Option<(String, Former)>> = groups.iter().map(led).collect();
+    for (group, slot) in groups.iter().zip(&mut continued).filter(|(_, slot)| slot.is_none()) {
+        let by_endpoint = group.targets.iter().filter_map(|target| endpoints.get(&target.url.key())?.agent_id.clone());
+        let mut earlier = members(group).into_iter().filter_map(|stored| stored.agent_id.clone()).chain(by_endpoint);
+        *slot = earlier.find_map(|id| unclaimed.remove_entry(&id));
+    }
+
+    let wishes: Vec<Vec<Handle>> = groups.iter().map(|group| handle_wishes(group, members(group)[0])).collect();
+    let newcomers = wishes.iter().zip(&continued).filter(|(_, slot)| slot.is_none()).flat_map(|(wishes, _)| wishes);
+    let mut taken = taken_handles(write, newcomers.map(Handle::as_str).collect()).await?;
+
+    let (mut ids, mut rows) = (Vec::new(), Vec::new());
+    let mut agent_of_listing = HashMap::new();
+    for ((group, slot), wishes) in groups.iter().zip(continued).zip(wishes) {
+        let (id, handle) = slot.map(|(id, former)| (id, former.handle)).unwrap_or_else(|| {
+            let id = AgentId(Uuid::new_v4().to_string());
+            let fallback = wishes.first().cloned().unwrap_or_else(Handle::anonymous).qualified(&id);
+            (id.0, wishes.into_iter().find(|wish| taken.insert(wish.0.clone())).unwrap_or(fallback).0)
+        });
+        agent_of_listing.extend(members(group).iter().map(|stored| (stored.id, id.clone())));
+        rows.push(row![&id, handle, members(group)[0].id, json(&group.profile)?, true, now, write.revision]);
+        ids.push(id);
+    }
+    let statement =
+        "INSERT INTO agents (id, handle, lead_listing_id, profile, live, first_seen_at, revision) VALUES (…)
+        ON CONFLICT (id) DO UPDATE SET lead_listing_id = excluded.lead_listing_id, profile = excluded.profile,
+            live = 1, merged_into = NULL, revision = excluded.revision";
+    insert(&mut write.tx, statement, rows).await?;
+
+    for (id, former) in unclaimed.into_iter().filter(|(_, former)| former.live) {
+        let retire = "UPDATE agents SET live = 0, merged_into = $1, revision = $2 WHERE id = $3";
+        sql::query(retire, row![agent_of_listing.get(&former.lead).cloned(), write.revision, id])
+            .execute(&mut *write.tx)
+            .await?;
+    }
+    Ok(ids)
+}
+
+async fn load_former(write: &mut Write, neighbourhood: &BTreeMap<i64, Stored>) -> Result<BTreeMap<String, Former>> {
+    let ids: BTreeSet<&String> = neighbourhood.values().filter_map(|stored| stored.agent_id.as_ref()).collect();
+    let mut agents = BTreeMap::new();
+    let statement = "SELECT id, handle, lead_listing_id, live FROM agents WHERE merged_into IS NULL AND id IN (…)";
+    for row in for_keys(&mut write.tx, statement, &[], keys(ids)).await? {
+        let former = Former {
+            handle: row.try_get("handle")?,
+            lead: row.try_get("lead_listing_id")?,
+            live: row.try_get::<i64, _>("live")? != 0,
+        };
+        // A listing that returns may remember an agent that has lived on elsewhere without it.
+        if !former.live || neighbourhood.contains_key(&former.lead) {
+            agents.insert(row.try_get("id")?, former);
+        }
+    }
+    Ok(agents)
+}
+
+/// Handles for a new agent, the most readable first.
+fn handle_wishes(group: &Group, lead: &Stored) -> Vec<Handle> {
+    let name = group.profile.name.as_deref();
+    let with_provider = name
+        .zip(group.profile.provider.as_deref())
+        .map(|(name, provider)| format!("{name} {}", provider.trim_start_matches("io.github.")));
+    let place = group.targets.first().map(|target| target.url.label());
+    let last_resort = place.unwrap_or(&lead.record.listing.key);
+    [name, with_provider.as_deref(), Some(last_resort)]
+        .into_iter()
+        .flatten()
+        .filter_map(Handle::from_text)
+        .filter(|wish| Uuid::try_parse(wish.as_str()).is_err())
+        .collect()
+}
+
+async fn taken_handles(write: &mut Write, wishes: BTreeSet<&str>) -> Result<HashSet<String>> {
+    let rows = for_keys(&mut write.tx, "SELECT handle FROM agents WHERE handle IN (…)", &[], keys(wishes)).await?;
+    Ok(rows.iter().map(|row| row.try_get(0)).collect::<sqlx::Result<_>>()?)
+}

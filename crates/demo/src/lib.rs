@@ -1,0 +1,32 @@
+//! Made-up agents that really speak A2A and MCP, and stand-ins for the registries, all on loopback.
+//! `assay demo` runs the real pipeline on them, and the tests use them too.
+
+mod a2a;
+mod fleet;
+mod manner;
+mod mcp;
+mod registry;
+
+pub use a2a::{A2aAgent, A2aDialect};
+pub use fleet::Fleet;
+pub use manner::Manner;
+pub use mcp::{McpDialect, McpServer};
+pub use registry::StandInRegistry;
+use serde_json::{Value, json};
+
+/// A skill or a tool: its name and its description.
+pub type Offer = (&'static str, &'static str);
+
+fn rpc_reply(request: &Value, outcome: Result<Value, (i64, &str)>) -> Value {
+    match outcome {
+        Ok(result) => json!({"jsonrpc": "2.0", "id": request["id"], "result": result}),
+        Err((code, message)) => {
+            json!({"jsonrpc": "2.0", "id": request["id"], "error": {"code": code, "message": message}})
+        }
+    }
+}
+
+/// The origin that a request was sent to.
+fn origin(headers: &axum::http::HeaderMap) -> String {
+    format!("http://{}", headers.get("host").and_then(|host| host.to_str().ok()).unwrap_or_default())
+}

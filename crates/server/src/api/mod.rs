@@ -1,0 +1,62 @@
+//! The REST API. Its OpenAPI document is generated from these same routes.
+
+mod agents;
+mod overview;
+
+use assay_service::Service;
+use axum::routing::get;
+use axum::{Json, Router};
+use utoipa::OpenApi;
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
+use utoipa::openapi::{ContentBuilder, Ref, ResponseBuilder};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::Problem;
+
+type Reply<T> = Result<Json<T>, Problem>;
+
+#[derive(OpenApi)]
+#[openapi(
+    info(
+        title = "Assay",
+        description = "An index of AI agents, ranked on evidence. `null` always means unmeasured. \
+            Reads are open; the operator's token also shows private agents."
+    ),
+    components(schemas(Problem))
+)]
+struct Document;
+
+pub(crate) fn router() -> Router<Service> {
+    let (router, mut document) = OpenApiRouter::with_openapi(Document::openapi())
+        .routes(routes!(agents::list_agents, agents::add_agent))
+        .routes(routes!(agents::get_agent, agents::remove_agent))
+        .routes(routes!(agents::get_status))
+        .routes(routes!(agents::get_capabilities))
+        .routes(routes!(agents::get_history))
+        .routes(routes!(agents::recheck_agent))
+        .routes(routes!(overview::get_ranking))
+        .routes(routes!(overview::list_methodologies))
+        .routes(routes!(overview::get_methodology))
+        .routes(routes!(overview::list_sources))
+        .routes(routes!(overview::get_stats))
+        .split_for_parts();
+    describe_errors_and_token(&mut document);
+    router.route("/openapi.json", get(async move || Json(document)))
+}
+
+/// Every route fails in the same form, so it is said once here.
+fn describe_errors_and_token(document: &mut utoipa::openapi::OpenApi) {
+    let content = ContentBuilder::new().schema(Some(Ref::from_schema_name("Problem"))).build();
+    let problem =
+        ResponseBuilder::new().description("What went wrong").content("application/problem+json", content).build();
+    for path in document.paths.paths.values_mut() {
+        for operation in [&mut path.get, &mut path.post, &mut path.delete].into_iter().flatten() {
+            operation.responses.responses.insert("default".to_owned(), problem.clone().into());
+        }
+    }
+    document
+        .components
+        .get_or_insert_default()
+        .add_security_scheme("operator", SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
+}

@@ -1,0 +1,52 @@
+use assay_scoring::{Description, Methodology};
+use assay_service::views::{Ranking, SourceList, Stats};
+use assay_service::{Query, Service};
+use axum::Json;
+use axum::extract::State;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::Reply;
+use crate::extract::{Caller, Name, Params};
+
+/// Get a board
+#[utoipa::path(get, path = "/api/v1/rankings/{board}", tag = "rankings", params(("board" = String, Path, example = "operational"), Query),
+    responses((status = OK, description = "The ranked agents, then those that lack evidence", body = Ranking)))]
+pub(super) async fn get_ranking(
+    State(service): State<Service>,
+    Caller(viewer): Caller,
+    Name(board): Name,
+    Params(query): Params<Query>,
+) -> Reply<Ranking> {
+    Ok(Json(service.ranking(&board, &query, viewer).await?))
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct MethodologyList {
+    methodologies: Vec<Description>,
+}
+
+/// List the methodologies
+#[utoipa::path(get, path = "/api/v1/methodologies", tag = "rankings", responses((status = OK, description = "Each in full", body = MethodologyList)))]
+pub(super) async fn list_methodologies(State(service): State<Service>) -> Json<MethodologyList> {
+    Json(MethodologyList { methodologies: service.methodologies().all().iter().map(Methodology::describe).collect() })
+}
+
+/// Get a methodology's weights, formulas, gate and limitations
+#[utoipa::path(get, path = "/api/v1/methodologies/{methodology}", tag = "rankings", params(("methodology" = String, Path, example = "operational")),
+    responses((status = OK, description = "The methodology", body = Description)))]
+pub(super) async fn get_methodology(State(service): State<Service>, Name(name): Name) -> Reply<Description> {
+    Ok(Json(service.methodologies().named(&name)?.describe()))
+}
+
+/// List the sources, and how their last crawls went
+#[utoipa::path(get, path = "/api/v1/sources", tag = "index", responses((status = OK, description = "The sources", body = SourceList)))]
+pub(super) async fn list_sources(State(service): State<Service>) -> Reply<SourceList> {
+    Ok(Json(service.sources().await?))
+}
+
+/// Count agents by status, protocol and source
+#[utoipa::path(get, path = "/api/v1/stats", tag = "index", responses((status = OK, description = "The counts", body = Stats)))]
+pub(super) async fn get_stats(State(service): State<Service>, Caller(viewer): Caller) -> Reply<Stats> {
+    Ok(Json(service.stats(viewer).await?))
+}

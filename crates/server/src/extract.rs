@@ -1,0 +1,110 @@
+//! Reading requests, with refusals that name the field at fault.
+
+use assay_model::{Viewer, text};
+use assay_service::{Error, Service};
+use axum::body::Bytes;
+use axum::extract::{FromRequest, FromRequestParts, Path, Request};
+use axum::http::request::Parts;
+use axum::http::{StatusCode, header};
+use serde::de::DeserializeOwned;
+
+use crate::Problem;
+
+pub(crate) const TOKEN_COOKIE: &str = "assay_token";
+
+/// Who is asking. An address proves nothing behind a reverse proxy, so only the token counts.
+pub(crate) struct Caller(pub Viewer);
+
+impl FromRequestParts<Service> for Caller {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, service: &Service) -> Result<Self, Problem> {
+        let values = |name| parts.headers.get_all(name).into_iter().filter_map(|value| value.to_str().ok());
+        let bearer = values(header::AUTHORIZATION)
+            .filter_map(|value| value.split_once(' '))
+            .find(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+        if let Some((_, token)) = bearer {
+            return match service.viewer_with(token.trim()).await? {
+                Viewer::Operator => Ok(Self(Viewer::Operator)),
+                Viewer::Anyone => Err(Problem::new(
+                    StatusCode::UNAUTHORIZED,
+                    "that is not the operator's token; `assay token` makes a new one",
+                )),
+            };
+        }
+        // The cookie only reads, so that another site's form can change nothing.
+        let cookies = values(header::COOKIE)
+            .flat_map(|value| value.split(';'))
+            .filter_map(|cookie| cookie.trim().split_once('='));
+        let cookie = cookies.filter(|_| parts.method.is_safe()).find(|(name, _)| *name == TOKEN_COOKIE);
+        Ok(Self(match cookie {
+            Some((_, token)) => service.viewer_with(token).await?,
+            None => Viewer::Anyone,
+        }))
+    }
+}
+
+/// Refuses anyone else before the body is read.
+pub(crate) struct Operator;
+
+impl FromRequestParts<Service> for Operator {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, service: &Service) -> Result<Self, Problem> {
+        let Caller(viewer) = Caller::from_request_parts(parts, service).await?;
+        if viewer == Viewer::Operator { Ok(Self) } else { Err(Error::OperatorOnly.into()) }
+    }
+}
+
+/// The one variable part of a path.
+pub(crate) struct Name(pub String);
+
+impl<S: Send + Sync> FromRequestParts<S> for Name {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Problem> {
+        let name = Path::from_request_parts(parts, state)
+            .await
+            .map_err(|_| Problem::in_field("path", "the path is not valid UTF-8"))?;
+        Ok(Self(name.0))
+    }
+}
+
+pub(crate) struct Params<T>(pub T);
+
+impl<T: DeserializeOwned, S: Send + Sync> FromRequestParts<S> for Params<T> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
+        let pairs = form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
+        serde_path_to_error::deserialize(serde_urlencoded::Deserializer::new(pairs)).map(Self).map_err(at_fault)
+    }
+}
+
+pub(crate) struct JsonBody<T>(pub T);
+
+impl<T: DeserializeOwned> FromRequest<Service> for JsonBody<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, service: &Service) -> Result<Self, Problem> {
+        let body = Bytes::from_request(request, service).await.map_err(|rejection| match rejection.status() {
+            status @ StatusCode::PAYLOAD_TOO_LARGE => Problem::new(
+                status,
+                format!("the body is larger than {} bytes (`limits.request_size`)", service.settings().request_size),
+            ),
+            status => Problem::new(status, rejection.body_text()),
+        })?;
+        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(&body)).map(Self).map_err(at_fault)
+    }
+}
+
+fn at_fault<E: std::fmt::Display>(error: serde_path_to_error::Error<E>) -> Problem {
+    let (field, reason) =
+        (text::excerpt(&error.path().to_string(), 80), text::excerpt(&error.inner().to_string(), 300));
+    // A missing or repeated field has no path, but the message quotes its name.
+    match (field.as_str(), reason.split('`').nth(1).filter(|_| reason.contains("field"))) {
+        ("." | "?", Some(named)) => Problem::in_field(named, &reason),
+        ("." | "?", None) => Problem::new(StatusCode::BAD_REQUEST, reason),
+        _ => Problem::in_field(&field, format!("`{field}`: {reason}")),
+    }
+}

@@ -1,0 +1,58 @@
+//! One agent: its verdict first, then the evidence.
+
+use askama::Template;
+use assay_model::{Probe, Protocol, Viewer, Visibility, text};
+use assay_service::Service;
+use assay_service::views::{AgentDetail, AgentHistory, AgentSummary, Capabilities, EndpointDetail, Provenance};
+use axum::extract::State;
+use axum::response::{IntoResponse, Redirect, Response};
+
+use super::{Frame, charts, format, show};
+use crate::Problem;
+use crate::extract::{Caller, Name};
+
+#[derive(Template)]
+#[template(path = "agent.html")]
+struct AgentPage {
+    frame: Frame,
+    detail: AgentDetail,
+    capabilities: Capabilities,
+    history: AgentHistory,
+}
+
+pub(super) async fn page(State(service): State<Service>, Caller(viewer): Caller, Name(name): Name) -> Response {
+    match load(&service, &name, viewer).await {
+        // An id, or the handle of an agent that has since been merged.
+        Ok(page) if page.agent().handle.as_str() != name => {
+            Redirect::temporary(&format!("/agents/{}", page.agent().handle)).into_response()
+        }
+        page => show(&service, page),
+    }
+}
+
+async fn load(service: &Service, name: &str, viewer: Viewer) -> Result<AgentPage, Problem> {
+    Ok(AgentPage {
+        frame: Frame::new(service, "", viewer),
+        detail: service.explain(name, viewer).await?,
+        capabilities: service.capabilities(name, viewer).await?,
+        history: service.history(name, viewer).await?,
+    })
+}
+
+impl AgentPage {
+    fn agent(&self) -> &AgentSummary {
+        &self.detail.ranked.agent
+    }
+
+    fn best(&self) -> Option<&EndpointDetail> {
+        self.detail.endpoints.first()
+    }
+
+    fn probe(&self) -> Option<&Probe> {
+        self.best()?.latest_probe.as_ref()
+    }
+
+    fn skills_title(&self) -> &'static str {
+        if self.agent().protocol == Some(Protocol::A2a) { "Skills" } else { "Tools" }
+    }
+}

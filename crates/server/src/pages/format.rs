@@ -1,0 +1,65 @@
+//! Figures and labels as pages show them.
+
+use std::borrow::Borrow;
+
+use askama::filters::{Html, HtmlSafeOutput, escape};
+use assay_model::{Period, Status, text};
+use jiff::Timestamp;
+
+pub(super) fn status(status: impl Borrow<Status>) -> &'static str {
+    match status.borrow() {
+        Status::Operational => "Operational",
+        Status::Degraded => "Degraded",
+        Status::AuthRequired => "Needs login",
+        Status::PaymentRequired => "Needs payment",
+        Status::Reachable => "Not answering",
+        Status::Offline => "Offline",
+        Status::Unknown => "Unmeasured",
+    }
+}
+
+pub(super) fn count(number: impl Borrow<u64>) -> String {
+    text::thousands(*number.borrow())
+}
+
+pub(super) fn points(points: impl Borrow<f64>) -> String {
+    text::trimmed(*points.borrow(), 2)
+}
+
+pub(super) fn percent(share: impl Borrow<Option<f64>>) -> Option<String> {
+    share.borrow().map(text::percent)
+}
+
+pub(super) fn latency(milliseconds: impl Borrow<Option<u32>>) -> Option<String> {
+    milliseconds.borrow().map(|milliseconds| text::latency(milliseconds.into()))
+}
+
+pub(super) fn time(time: impl Borrow<Timestamp>) -> String {
+    time.borrow().strftime("%Y-%m-%d %H:%M UTC").to_string()
+}
+
+/// "5m ago", or "in 5m".
+pub(super) fn relative(time: impl Borrow<Timestamp>) -> String {
+    let since = Timestamp::now().duration_since(*time.borrow());
+    let length = Period(since.unsigned_abs()).roughly();
+    if since.is_negative() { format!("in {length}") } else { format!("{length} ago") }
+}
+
+/// A sentence of ours, with what it puts in backticks set as code. Everything in it is escaped.
+pub(super) fn prose(sentence: impl AsRef<str>) -> HtmlSafeOutput<String> {
+    let sentence = sentence.as_ref();
+    let is_balanced = sentence.matches('`').count().is_multiple_of(2);
+    let pieces = sentence.split(|character| is_balanced && character == '`').enumerate().map(|(position, piece)| {
+        let Ok(escaped) = escape(piece, Html);
+        if position % 2 == 1 { format!("<code>{escaped}</code>") } else { escaped.to_string() }
+    });
+    HtmlSafeOutput(pieces.collect())
+}
+
+/// The same, begun with a capital and ended with a stop.
+pub(super) fn sentence(fragment: impl AsRef<str>) -> HtmlSafeOutput<String> {
+    let mut characters = fragment.as_ref().trim_end_matches('.').chars();
+    let start: String = characters.next().into_iter().flat_map(char::to_uppercase).collect();
+    let stop = if characters.as_str().ends_with(['?', '…']) { "" } else { "." };
+    prose(format!("{start}{}{stop}", characters.as_str()))
+}

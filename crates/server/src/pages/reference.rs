@@ -1,0 +1,51 @@
+//! The methodology and sources pages.
+
+use askama::Template;
+use assay_model::{Period, Status};
+use assay_probe::rules::CHECKS;
+use assay_scoring::{Description, Methodology};
+use assay_service::Service;
+use assay_service::views::SourceView;
+use axum::extract::State;
+use axum::response::Response;
+use strum::VariantArray;
+
+use super::{Frame, format, render, show};
+use crate::Problem;
+use crate::extract::Caller;
+
+#[derive(Template)]
+#[template(path = "methodology.html")]
+struct MethodologyPage {
+    frame: Frame,
+    methodologies: Vec<Description>,
+    interval: Period,
+}
+
+pub(super) async fn methodology(State(service): State<Service>, Caller(viewer): Caller) -> Response {
+    render(&MethodologyPage {
+        frame: Frame::new(&service, "/methodology", viewer),
+        methodologies: service.methodologies().all().iter().map(Methodology::describe).collect(),
+        interval: Period(service.settings().probe_interval),
+    })
+}
+
+#[derive(Template)]
+#[template(path = "sources.html")]
+struct SourcesPage {
+    frame: Frame,
+    sources: Vec<SourceView>,
+    interval: Period,
+}
+
+pub(super) async fn sources(State(service): State<Service>, Caller(viewer): Caller) -> Response {
+    let (frame, interval) = (Frame::new(&service, "/sources", viewer), Period(service.settings().crawl_interval));
+    show(
+        &service,
+        service
+            .sources()
+            .await
+            .map(|list| SourcesPage { frame, sources: list.sources, interval })
+            .map_err(Problem::from),
+    )
+}

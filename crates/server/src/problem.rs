@@ -1,0 +1,72 @@
+//! Errors as RFC 9457 problem documents.
+
+use std::time::Duration;
+
+use assay_service::Error;
+use axum::Json;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+#[derive(Debug, Serialize, ToSchema)]
+pub(crate) struct Problem {
+    pub title: &'static str,
+    pub status: u16,
+    pub detail: String,
+    /// The parameter or field at fault.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub field: Option<String>,
+    #[serde(skip)]
+    retry_after: Option<Duration>,
+}
+
+impl Problem {
+    pub fn new(status: StatusCode, detail: impl Into<String>) -> Self {
+        Self {
+            title: status.canonical_reason().unwrap_or("Error"),
+            status: status.as_u16(),
+            detail: detail.into(),
+            field: None,
+            retry_after: None,
+        }
+    }
+
+    pub fn in_field(field: impl Into<String>, detail: impl Into<String>) -> Self {
+        Self { field: Some(field.into()), ..Self::new(StatusCode::BAD_REQUEST, detail) }
+    }
+
+    pub fn status_code(&self) -> StatusCode {
+        StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
+    }
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::NotFound(detail) => Self::new(StatusCode::NOT_FOUND, detail),
+            Error::Invalid { field, message } => Self::in_field(field, message),
+            Error::TooSoon { message, wait } => {
+                Self { retry_after: Some(wait), ..Self::new(StatusCode::TOO_MANY_REQUESTS, message) }
+            }
+            Error::OperatorOnly => {
+                Self::new(StatusCode::UNAUTHORIZED, "this needs the operator's token, as `Authorization: Bearer TOKEN`")
+            }
+            Error::Store(_) | Error::Definition(_) | Error::Interrupted(_) => {
+                tracing::error!("a request failed: {error}");
+                Self::new(StatusCode::SERVICE_UNAVAILABLE, "the index cannot answer now; its log has the cause")
+            }
+        }
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        let retry_after =
+            self.retry_after.map(|wait| [(header::RETRY_AFTER, (wait.as_millis().div_ceil(1000)).to_string())]);
+        let challenge =
+            (self.status_code() == StatusCode::UNAUTHORIZED).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
+        (self.status_code(), retry_after, challenge, [(header::CONTENT_TYPE, "application/problem+json")], Json(self))
+            .into_response()
+    }
+}

@@ -1,0 +1,53 @@
+//! Probing one URL, with no database.
+
+use std::time::Duration;
+
+use assay_model::{Declaration, Probe, Status, Target};
+use assay_probe::Options;
+use jiff::Timestamp;
+use serde::Serialize;
+use tokio::time::Instant;
+
+use crate::Settings;
+
+pub struct Check {
+    pub target: Target,
+    pub options: Options,
+    /// Statuses that pass, beside `operational`.
+    pub accept: Vec<Status>,
+    /// How long to keep trying while the endpoint is not up.
+    pub wait: Duration,
+}
+
+#[derive(Debug, Serialize)]
+pub struct CheckReport {
+    pub passed: bool,
+    #[serde(flatten)]
+    pub probe: Probe,
+    #[serde(flatten)]
+    pub declaration: Declaration,
+}
+
+impl Check {
+    pub async fn run(mut self, settings: &Settings) -> CheckReport {
+        const PAUSE: Duration = Duration::from_millis(500);
+        let (prober, give_up) = (settings.prober(), Instant::now() + self.wait);
+        self.target.own = true;
+        loop {
+            let outcome = prober.probe(&self.target, self.options.clone(), Timestamp::now()).await;
+            let status = outcome.probe.status;
+            let passed = status == Status::Operational || self.accept.contains(&status);
+            // Waiting is for a server that is still starting. One that is up has given its answer.
+            let may_change = status.is_up() != Some(true) && outcome.made_contact;
+            let next_try = Instant::now() + outcome.retry_after.unwrap_or_default().max(PAUSE);
+            if passed || !may_change || next_try > give_up {
+                return CheckReport {
+                    passed,
+                    probe: outcome.probe,
+                    declaration: outcome.declaration.unwrap_or_default(),
+                };
+            }
+            tokio::time::sleep_until(next_try).await;
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! The recurring work of `serve`. Each job is leased and safe to repeat, and outlives its own failures.
+
+use std::time::Duration;
+
+use assay_model::history::DayNumber;
+use assay_model::{EndpointId, Period};
+use assay_scoring::operational;
+use assay_store::{Holder, LEASE, Lease};
+use futures_util::future::join_all;
+use jiff::Timestamp;
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+
+use crate::crawling::{job_name, next_crawl};
+use crate::{Result, Service, SourceSettings};
+
+/// Timers stand still while a laptop sleeps, so long waits look at the clock this often.
+const GLANCE: Duration = Duration::from_secs(5);
+
+impl Service {
+    /// Crawls, probes and tidies until `stop`, then hands back its leases.
+    pub async fn run_jobs(&self, stop: &CancellationToken) {
+        let crawls = join_all(
+            self.settings()
+                .enabled_sources()
+                .map(|source| persist("crawling", stop, move || self.keep_crawling(source, stop))),
+        );
+        let probes = persist("probing", stop, || self.keep_probing(stop));
+        let tidying = persist("tidying", stop, || self.keep_tidying(stop));
+        tokio::join!(crawls, probes, tidying);
+    }
+
+    /// Runs `work` under the named lease, or gives `None` at once if another worker has it.
+    pub(crate) async fn with_lease<T, F>(&self, job: &str, work: impl FnOnce(Lease) -> F) -> Result<Option<T>>
+    where
+        F: Future<Output = Result<T>>,
+    {
+        let holder = Holder::unique();
+        let Some(lease) = self.store().claim_job(job, &holder, Timestamp::now()).await? else { return Ok(None) };
+        let renewing = async {
+            loop {
+                sleep(LEASE / 3).await;
+                self.store().renew(&holder, Timestamp::now()).await?;
+            }
+        };
+        let outcome = tokio::select! {
+            outcome = work(lease) => outcome,
+            failure = renewing => failure,
+        };
+        self.store().release(&holder, Timestamp::now()).await?;
+        outcome.map(Some)
+    }
+
+    async fn keep_crawling(&self, source: &SourceSettings, stop: &CancellationToken) -> Result<()> {
+        let started = Timestamp::now();
+        let due = async || -> Result<_> {
+            let state = self.crawl_state(source).await?;
+            // Whoever restarts after a failure has probably mended its cause.
+            let is_old_failure = state.error.is_some() && state.failed_at < Some(started);
+            Ok((if is_old_failure { state.retry_after } else { next_crawl(&state, self.settings()) }, state))
+        };
+        while !stop.is_cancelled() {
+            let wait = due().await?.0.and_then(|due| Duration::try_from(due.duration_since(Timestamp::now())).ok());
+            let crawl = |lease| async move {
+                // Another process may have finished a crawl since we looked.
+                let (due, state) = due().await?;
+                if due <= Some(Timestamp::now()) {
+                    stop.run_until_cancelled(self.crawl_and_tell(source, state, &lease)).await.transpose()?;
+                }
+                Ok(())
+            };
+            if wait.is_some() || self.with_lease(&job_name(source), crawl).await?.is_none() {
+                stop.run_until_cancelled(sleep(wait.unwrap_or(Duration::from_secs(1)).min(GLANCE))).await;
+            }
+        }
+        Ok(())
+    }
+
+    async fn crawl_and_tell(
+        &self,
+        source: &SourceSettings,
+        state: assay_model::CrawlState,
+        lease: &Lease,
+    ) -> Result<()> {
+        let report = self.crawl_from(source, state, lease, &|_, _| {}).await?;
+        let Some(error) = &report.error else {
+            tracing::info!("crawled {}: {}", report.source, report.tally.summary());
+            return Ok(());
+        };
+        let state = self.crawl_state(source).await?;
+        let wait = next_crawl(&state, self.settings())
+            .zip(state.failed_at)
+            .map(|(next, failed)| next.duration_since(failed).unsigned_abs());
+        tracing::warn!(
+            "could not crawl {} at {}: {error}. Trying again in {}.",
+            report.source,
+            report.url,
+            Period(wait.unwrap_or_default()).roughly()
+        );
+        if state.failures == 1 || self.store().count_listings(&report.source).await? == 0 {
+            tracing::warn!(
+                "without {}, try `assay demo` (needs no network), `assay add URL` or `assay import FILE`",
+                report.source
+            );
+        }
+        Ok(())
+    }
+
+    async fn keep_tidying(&self, stop: &CancellationToken) -> Result<()> {
+        while !stop.is_cancelled() {
+            self.with_lease("tidy", |_| self.tidy(Timestamp::now())).await?;
+            stop.run_until_cancelled(sleep(Duration::from_hours(1))).await;
+        }
+        Ok(())
+    }
+
+    /// Drops old history, and moves on the windows that no probe has moved for a day.
+    pub async fn tidy(&self, now: Timestamp) -> Result<()> {
+        let today = DayNumber::of(now);
+        self.store().prune_history(today).await?;
+        let index = self.index().await?;
+        let is_stale = |as_of: Timestamp| as_of + Duration::from_hours(24) < now;
+        let stale: Vec<EndpointId> = index
+            .endpoints()
+            .filter(|endpoint| endpoint.health.window.as_of.is_some_and(is_stale))
+            .map(|endpoint| endpoint.id)
+            .collect();
+        for ids in stale.chunks(256) {
+            let revise = |health: &mut assay_model::Health, history: &_| {
+                health.window = operational::window(history, health.verdict, health.window.timed_call, now);
+            };
+            self.store().resummarise(ids, today, revise).await?;
+        }
+        self.0.index.invalidate();
+        Ok(())
+    }
+}
+
+/// Runs a job until it ends well, which it does only on `stop`.
+async fn persist<F: Future<Output = Result<()>>>(name: &str, stop: &CancellationToken, job: impl Fn() -> F) {
+    while let Err(error) = job().await {
+        tracing::error!("{name} failed, and starts again in {}: {error}", Period(GLANCE));
+        if stop.run_until_cancelled(sleep(GLANCE)).await.is_none() {
+            return;
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! Assay's use cases and recurring jobs. Each exists once, here; the CLI, REST and pages only translate.
+
+mod check;
+mod crawling;
+mod error;
+mod index;
+mod jobs;
+mod listings;
+mod probing;
+mod queries;
+mod settings;
+mod tokens;
+pub mod views;
+
+use std::sync::Arc;
+
+use assay_net::Client;
+use assay_probe::Prober;
+use assay_scoring::{Methodology, operational};
+use assay_store::{Database, Store};
+
+pub use check::{Check, CheckReport};
+pub use crawling::CrawlReport;
+pub use error::{Error, Result};
+pub use listings::{Addition, ImportReport, ListingFile};
+pub use probing::SweepReport;
+pub use queries::Query;
+pub use settings::{Settings, SourceSettings};
+
+/// Hears how much of a long job is done, and of how much where that is known.
+pub type Progress<'a> = &'a (dyn Fn(u64, Option<u64>) + Sync);
+
+#[derive(Clone)]
+pub struct Service(Arc<Inner>);
+
+struct Inner {
+    settings: Settings,
+    store: Store,
+    prober: Prober,
+    methodologies: Methodologies,
+    index: index::Cache,
+    probing: probing::Shared,
+}
+
+impl Service {
+    pub async fn open(database: &Database, settings: Settings) -> Result<Self> {
+        Ok(Self(Arc::new(Inner {
+            methodologies: Methodologies::built_in()?,
+            store: Store::open(database).await?,
+            prober: settings.prober(),
+            index: index::Cache::default(),
+            probing: probing::Shared::default(),
+            settings,
+        })))
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.0.settings
+    }
+
+    pub fn methodologies(&self) -> &Methodologies {
+        &self.0.methodologies
+    }
+
+    pub async fn close(&self) {
+        self.store().close().await;
+    }
+
+    fn store(&self) -> &Store {
+        &self.0.store
+    }
+
+    fn client(&self) -> &Client {
+        &self.0.prober.client
+    }
+}
+
+/// The methodologies in force. They need no database.
+pub struct Methodologies {
+    all: Vec<Methodology>,
+    operational: Methodology,
+}
+
+impl Methodologies {
+    pub fn built_in() -> Result<Self> {
+        let all = assay_scoring::built_in()?;
+        Ok(Self { operational: find(&all, operational::NAME)?.clone(), all })
+    }
+
+    pub fn all(&self) -> &[Methodology] {
+        &self.all
+    }
+
+    pub fn named(&self, name: &str) -> Result<&Methodology> {
+        find(&self.all, name)
+    }
+}
+
+fn find<'a>(all: &'a [Methodology], name: &str) -> Result<&'a Methodology> {
+    let unknown =
+        || Error::NotFound(assay_model::text::unknown("methodology", name, all.iter().map(Methodology::name)));
+    all.iter().find(|methodology| methodology.name() == name).ok_or_else(unknown)
+}

@@ -1,0 +1,136 @@
+//! What a finished probe does to an endpoint's summary, history and schedule.
+
+use std::time::Duration;
+
+use assay_model::history::{DayNumber, History};
+use assay_model::{Health, Probe, Status, Verdict, Viewer, text};
+use assay_probe::Outcome;
+use assay_scoring::operational;
+use assay_store::{Claim, Measurement};
+use jiff::Timestamp;
+
+use super::schedule::next_turn;
+use crate::Settings;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Measure,
+    /// Changes the status only, so that asking often cannot buy uptime.
+    Recheck(Viewer),
+}
+
+pub(super) fn measure(
+    claim: Claim,
+    outcome: Outcome,
+    purpose: Purpose,
+    settings: &Settings,
+    now: Timestamp,
+) -> Measurement {
+    let Claim { lease, mut endpoint, history: stored, .. } = claim;
+    note_status(&mut endpoint.health, &outcome);
+    let mut history = stored.clone();
+    let next = (purpose == Purpose::Measure).then(|| next_turn(&endpoint, settings.probe_interval, now));
+    if let Some(next) = next {
+        count(&mut endpoint.health, &mut history, &outcome.probe, next);
+    }
+    let first_day = DayNumber::of(now).window_start();
+    history.0.retain(|number, day| *number >= first_day && stored.0.get(number) != Some(day));
+
+    let pause = if outcome.made_contact { settings.pause_after(&endpoint.target) } else { Duration::ZERO };
+    Measurement {
+        lease,
+        endpoint: endpoint.id,
+        health: endpoint.health,
+        probe: outcome.probe,
+        declaration: outcome.declaration,
+        changed_days: history,
+        next: next.map(|next| (next, settings.probe_interval)),
+        rest_until: now + pause.max(outcome.retry_after.unwrap_or_default()),
+    }
+}
+
+fn note_status(health: &mut Health, Outcome { probe, declaration, memory, .. }: &Outcome) {
+    health.status = probe.status;
+    health.probed_at = Some(probe.probed_at);
+    health.cause = probe.cause().map(|finding| finding.seen.clone());
+    health.protocol = probe.protocol.or(health.protocol);
+    health.memory = memory.clone();
+    match probe.status.is_up() {
+        Some(true) => {
+            (health.last_up_at, health.down_since) = (Some(probe.probed_at), None);
+            health.auth_required = Some(probe.status == Status::AuthRequired);
+            (health.payment, health.address) = (probe.payment.clone(), probe.address);
+        }
+        Some(false) => health.down_since = health.down_since.or(Some(probe.probed_at)),
+        None => {}
+    }
+    if let Some(declaration) = declaration {
+        health.declared_name = declaration.name.as_deref().map(|name| text::excerpt(name, 200));
+        health.declared_description =
+            declaration.description.as_deref().map(|description| text::excerpt(description, 300));
+        health.skill_count = Some(declaration.skills.len() as u64);
+    }
+}
+
+/// Ends the verdict in force, starts this probe's, and sums the window up again.
+fn count(health: &mut Health, history: &mut History, probe: &Probe, next: Timestamp) {
+    let now = probe.probed_at;
+    let mut weight = next.duration_since(now);
+    if let Some(Verdict { up, since, until, .. }) = health.verdict {
+        // A probe is always a little late. One that is much later was missed, and leaves a gap.
+        let grace = until.duration_since(since).unsigned_abs() / 10;
+        history.observe(since, if now <= until + grace { now } else { until }, up);
+        // Probes run by hand in quick succession weigh alike, not the last one half an hour.
+        if now < until {
+            weight = weight.min(now.duration_since(since));
+        }
+    }
+    let weight_ms = u64::try_from(weight.as_millis()).unwrap_or_default().max(1);
+    health.verdict = probe.status.is_up().map(|up| Verdict { up, since: now, until: next, weight_ms });
+    history.record(probe);
+    let timed_call = probe
+        .timed_call
+        .as_ref()
+        .filter(|_| probe.status.is_up() == Some(true))
+        .map_or(health.window.timed_call, |call| call.kind);
+    health.window = operational::window(history, health.verdict, timed_call, now);
+}
+
+#[cfg(test)]
+mod tests {
+    use assay_model::Status::{Offline, Operational, Unknown};
+    use assay_model::Window;
+
+    use super::*;
+
+    /// Each probe is (minute, status, the minute of its next turn).
+    fn window_after(probes: &[(u64, Status, u64)]) -> Window {
+        let at = |minute| Timestamp::constant(1_800_000_000, 0) + Duration::from_mins(minute);
+        let (mut health, mut history) = (Health::default(), History::default());
+        for &(minute, status, next) in probes {
+            let probe = Probe { status, ..Probe::blank("https://a.example/".parse().unwrap(), at(minute)) };
+            count(&mut health, &mut history, &probe, at(next));
+        }
+        health.window
+    }
+
+    #[test]
+    fn backing_off_does_not_flatter_a_dead_agent() {
+        let window = window_after(&[(0, Operational, 30), (30, Operational, 60), (60, Offline, 240)]);
+        assert_eq!((window.uptime, window.probes), (Some(0.25), 3));
+    }
+
+    #[test]
+    fn a_missed_or_unmeasured_probe_is_neither_up_nor_down() {
+        let slept = window_after(&[(0, Offline, 30), (600, Operational, 630)]);
+        assert_eq!((slept.uptime, slept.observed_hours), (Some(0.5), 0.5));
+        let limited = window_after(&[(0, Operational, 30), (30, Unknown, 60), (60, Unknown, 90)]);
+        assert_eq!((limited.uptime, limited.observed_hours, limited.probes), (Some(1.0), 0.5, 1));
+        assert_eq!(window_after(&[(0, Unknown, 30)]).uptime, None);
+    }
+
+    #[test]
+    fn probes_run_by_hand_weigh_alike() {
+        assert_eq!(window_after(&[(0, Operational, 30), (1, Offline, 30)]).uptime, Some(0.5));
+    }
+}

@@ -1,0 +1,102 @@
+//! Tells an endpoint's outage from our own, by asking whether unrelated hosts can still be reached.
+
+use std::collections::{HashMap, HashSet};
+use std::net::IpAddr;
+use std::time::Duration;
+
+use assay_model::{Endpoint, Target};
+use assay_net::{Reach, literal_addresses};
+use assay_probe::Prober;
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use tokio::sync::Mutex;
+use tokio::time::Instant;
+
+use crate::Service;
+
+/// With fewer, a few agents that really failed together would be excused.
+const FEWEST_WITNESSES: usize = 4;
+const MOST_WITNESSES: usize = 8;
+const PATIENCE: Duration = Duration::from_secs(5);
+/// Once an outage is known, it is not asked about again for this long.
+const OUTAGE_HOLDS: Duration = Duration::from_secs(2);
+
+/// The last answer, apart for the internet and for local networks, since either can fail alone.
+#[derive(Default)]
+pub(super) struct Witnesses(Mutex<HashMap<bool, Testimony>>);
+
+#[derive(Clone, Copy)]
+struct Testimony {
+    given_at: Instant,
+    is_outage: bool,
+    /// How many times witnesses have been asked, so that they take turns.
+    round: usize,
+}
+
+impl Service {
+    /// Whether a failure to reach `failed`, in a probe begun at `since`, is more likely our own.
+    pub(super) async fn is_own_outage(&self, failed: &Endpoint, since: Instant) -> bool {
+        let is_public = is_public(failed);
+        let mut testimonies = self.0.probing.witnesses.0.lock().await;
+        let last = testimonies.get(&is_public).copied();
+        match last {
+            Some(last) if last.is_outage && last.given_at.elapsed() < OUTAGE_HOLDS => return true,
+            Some(last) if !last.is_outage && last.given_at > since => return false,
+            // One that was already down is not worth troubling witnesses for.
+            _ if failed.health.down_since.is_some() && !last.is_some_and(|last| last.is_outage) => return false,
+            _ => {}
+        }
+        let Ok(index) = self.index().await else { return false };
+        let mut witnesses = choose(index.endpoints(), failed, is_public);
+        if witnesses.len() < FEWEST_WITNESSES {
+            return false;
+        }
+        let round = last.map_or(0, |last| last.round + 1);
+        let first = witnesses.swap_remove(round % witnesses.len());
+        let is_outage = !self.reaches_any(vec![first]).await && !self.reaches_any(witnesses).await;
+        if is_outage && !last.is_some_and(|last| last.is_outage) {
+            tracing::warn!("many unrelated hosts cannot be reached; their probes count as unmeasured until that ends");
+        }
+        testimonies.insert(is_public, Testimony { given_at: Instant::now(), is_outage, round });
+        is_outage
+    }
+
+    async fn reaches_any(&self, witnesses: Vec<Target>) -> bool {
+        let mut attempts = FuturesUnordered::new();
+        for target in witnesses {
+            attempts.push(async move {
+                self.client().can_connect(target.url.as_url(), &Prober::trust(&target), PATIENCE).await
+            });
+        }
+        while let Some(reached) = attempts.next().await {
+            if reached {
+                return true;
+            }
+        }
+        false
+    }
+}
+
+/// Endpoints that were up, no two of which share a domain or an address with each other or with
+/// the one that failed. So one dead gateway is never its own excuse.
+fn choose<'a>(endpoints: impl Iterator<Item = &'a Endpoint>, failed: &'a Endpoint, public: bool) -> Vec<Target> {
+    let mut sites = HashSet::from([failed.target.url.site()]);
+    let mut addresses: HashSet<IpAddr> = address(failed).into_iter().collect();
+    endpoints
+        .filter(|endpoint| endpoint.health.was_up() && is_public(endpoint) == public)
+        .filter(|endpoint| {
+            sites.insert(endpoint.target.url.site())
+                && address(endpoint).is_none_or(|address| addresses.insert(address))
+        })
+        .map(|endpoint| endpoint.target.clone())
+        .take(MOST_WITNESSES)
+        .collect()
+}
+
+fn address(endpoint: &Endpoint) -> Option<IpAddr> {
+    endpoint.health.address.or_else(|| literal_addresses(endpoint.target.url.as_url())?.first().copied())
+}
+
+fn is_public(endpoint: &Endpoint) -> bool {
+    address(endpoint).is_none_or(|address| Reach::of(address) == Reach::Public)
+}

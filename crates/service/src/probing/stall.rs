@@ -1,0 +1,40 @@
+//! Notices when this process did not run: a laptop's sleep, a frozen container, a jump of the clock.
+
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use parking_lot::Mutex;
+
+const TICK: Duration = Duration::from_millis(250);
+const STALL: Duration = Duration::from_secs(3);
+
+/// It ticks for as long as any clone of it lives.
+#[derive(Clone)]
+pub(super) struct Pulse(Arc<Mutex<Beats>>);
+
+struct Beats {
+    last: Timestamp,
+    stalls: u64,
+}
+
+impl Pulse {
+    pub fn start() -> Self {
+        let beats = Arc::new(Mutex::new(Beats { last: Timestamp::now(), stalls: 0 }));
+        let watched = Arc::downgrade(&beats);
+        tokio::spawn(async move {
+            while Weak::upgrade(&watched).map(|beats| Self(beats).stalls()).is_some() {
+                tokio::time::sleep(TICK).await;
+            }
+        });
+        Self(beats)
+    }
+
+    /// How many stalls there have been. Asking is a beat too, so one that has just ended is counted.
+    pub fn stalls(&self) -> u64 {
+        let (mut beats, now) = (self.0.lock(), Timestamp::now());
+        beats.stalls += u64::from(now.duration_since(beats.last).unsigned_abs() > STALL);
+        beats.last = now;
+        beats.stalls
+    }
+}

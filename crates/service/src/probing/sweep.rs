@@ -1,0 +1,194 @@
+//! The loop that claims endpoints, probes them side by side, and stores the results in batches.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use assay_model::{EndpointId, Probe, RealCall, Status, Viewer};
+use assay_probe::{Options, Outcome, Prober, rules};
+use assay_store::{Claim, Holder, LEASE, Measurement, Scope};
+use jiff::Timestamp;
+use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep};
+use tokio_util::sync::CancellationToken;
+
+use super::SweepReport;
+use super::measure::{Purpose, measure};
+use super::stall::Pulse;
+use crate::{Error, Progress, Result, Service};
+
+/// How often to look for work that another process added or freed.
+const POLL: Duration = Duration::from_millis(500);
+/// A sweep with an end leaves out hosts that ask for a longer pause.
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+/// On a stop, probes in flight get this long to finish and close their sessions.
+const GRACE: Duration = Duration::from_secs(1);
+
+pub(super) enum Work {
+    /// Whatever falls due, without end.
+    Everything,
+    DueBy(Timestamp),
+    Named(BTreeSet<EndpointId>),
+}
+
+struct Sweep<'a> {
+    service: &'a Service,
+    work: Work,
+    purpose: Purpose,
+    holder: Holder,
+    pulse: Pulse,
+    running: JoinSet<Measurement>,
+    finished: Vec<Measurement>,
+    report: SweepReport,
+}
+
+impl Service {
+    pub(super) async fn sweep(
+        &self,
+        work: Work,
+        purpose: Purpose,
+        progress: Progress<'_>,
+        stop: &CancellationToken,
+    ) -> Result<SweepReport> {
+        let mut sweep = Sweep {
+            service: self,
+            work,
+            purpose,
+            holder: Holder::unique(),
+            pulse: Pulse::start(),
+            running: JoinSet::new(),
+            finished: Vec::new(),
+            report: SweepReport::default(),
+        };
+        sweep.run(progress, stop).await?;
+        sweep.wind_down().await?;
+        self.0.index.invalidate();
+        Ok(sweep.report)
+    }
+
+    async fn visit(self, claim: Claim, purpose: Purpose, pulse: Pulse) -> Measurement {
+        sleep(until(claim.not_before)).await;
+        let (mut prober, mut target) = (self.0.prober.clone(), claim.endpoint.target.clone());
+        if purpose == Purpose::Recheck(Viewer::Anyone) {
+            // Real calls may cost the operator money, so a stranger cannot set them off.
+            (prober, target.call) = (Prober { call: RealCall::default(), ..prober }, RealCall::default());
+        }
+        let memory = claim.endpoint.health.memory.clone();
+        let (stalls, started) = (pulse.stalls(), Instant::now());
+        let mut outcome =
+            prober.probe(&target, Options { memory: memory.clone(), ..Options::default() }, Timestamp::now()).await;
+        let excuse = if pulse.stalls() != stalls {
+            Some("this machine was suspended during the probe")
+        } else if outcome.unconnected
+            && outcome.probe.status == Status::Offline
+            && self.is_own_outage(&claim.endpoint, started).await
+        {
+            Some("several unrelated hosts became unreachable at once")
+        } else {
+            None
+        };
+        if let Some(excuse) = excuse {
+            let findings = vec![rules::OWN_OUTAGE.finding(excuse)];
+            let probe = Probe { findings, ..Probe::blank(target.url, outcome.probe.probed_at) };
+            outcome = Outcome { probe, declaration: None, memory, ..outcome };
+        }
+        measure(claim, outcome, purpose, self.settings(), Timestamp::now())
+    }
+}
+
+impl Sweep<'_> {
+    async fn run(&mut self, progress: Progress<'_>, stop: &CancellationToken) -> Result<()> {
+        let total = self.remaining().await?;
+        let (mut renewed, mut stalls) = (Instant::now(), 0);
+        while !stop.is_cancelled() {
+            // After a stall our leases have lapsed, and must be renewed before any is claimed again.
+            let has_stalled = std::mem::replace(&mut stalls, self.pulse.stalls()) != stalls;
+            if !self.running.is_empty() && (has_stalled || renewed.elapsed() > LEASE / 3) {
+                self.service.store().renew(&self.holder, Timestamp::now()).await?;
+                renewed = Instant::now();
+            }
+            if has_stalled && matches!(self.work, Work::Everything) {
+                self.service.respread().await?;
+            }
+            self.store_finished().await?;
+            progress(self.report.probed, Some(total));
+
+            let wait = self.start_probes().await?;
+            let patience = LONGEST_PAUSE.max(self.service.settings().strangers_pause());
+            if self.running.is_empty()
+                && wait.is_none_or(|wait| wait > patience)
+                && !matches!(self.work, Work::Everything)
+            {
+                break;
+            }
+            tokio::select! {
+                Some(done) = self.running.join_next() => self.finished.push(done.map_err(|error| Error::Interrupted(error.to_string()))?),
+                () = self.service.0.probing.new_work.notified() => {}
+                () = sleep(wait.unwrap_or(POLL).min(POLL)) => {}
+                () = stop.cancelled() => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Starts what it can. Returns how long until more can start, if any is in sight.
+    async fn start_probes(&mut self) -> Result<Option<Duration>> {
+        let (store, settings, now) = (self.service.store(), self.service.settings(), Timestamp::now());
+        let room = settings.probe_concurrency.saturating_sub(self.running.len());
+        let scope = |everything_by| match &self.work {
+            Work::Everything => Scope::DueBy(everything_by),
+            Work::DueBy(cutoff) => Scope::DueBy(*cutoff),
+            Work::Named(ids) => Scope::Named(ids, settings.strangers_pause()),
+        };
+        let next = if room == 0 { None } else { store.next_claim_time(scope(now + POLL)).await? };
+        if next.is_none_or(|next| next > now) {
+            return Ok(next.map(until));
+        }
+        for claim in store.claim_endpoints(scope(now), room, &self.holder, now).await? {
+            if let Work::Named(ids) = &mut self.work {
+                ids.remove(&claim.endpoint.id);
+            }
+            self.running.spawn(self.service.clone().visit(claim, self.purpose, self.pulse.clone()));
+        }
+        Ok(Some(Duration::ZERO))
+    }
+
+    async fn store_finished(&mut self) -> Result<()> {
+        self.finished.extend(std::iter::from_fn(|| self.running.try_join_next()).flatten());
+        if self.finished.is_empty() {
+            return Ok(());
+        }
+        self.service.store().record(&self.finished).await?;
+        for Measurement { probe, .. } in self.finished.drain(..) {
+            tracing::debug!("{} is {}", probe.url.label(), probe.status);
+            self.report.probed += 1;
+            *self.report.statuses.entry(probe.status).or_default() += 1;
+            if let Some(cause) = probe.cause().filter(|_| probe.status == Status::Unknown) {
+                *self.report.unmeasured.entry(cause.code.clone()).or_default() += 1;
+            }
+        }
+        Ok(())
+    }
+
+    async fn wind_down(&mut self) -> Result<()> {
+        let give_up = Instant::now() + GRACE;
+        while let Ok(Some(done)) = tokio::time::timeout_at(give_up, self.running.join_next()).await {
+            self.finished.extend(done);
+        }
+        self.running.shutdown().await;
+        self.store_finished().await?;
+        self.report.postponed = self.remaining().await?;
+        Ok(self.service.store().release(&self.holder, Timestamp::now()).await?)
+    }
+
+    async fn remaining(&self) -> Result<u64> {
+        Ok(match &self.work {
+            Work::Everything => 0,
+            Work::DueBy(cutoff) => self.service.store().count_due(*cutoff).await?,
+            Work::Named(ids) => ids.len() as u64,
+        })
+    }
+}
+
+fn until(time: Timestamp) -> Duration {
+    time.duration_since(Timestamp::now()).try_into().unwrap_or_default()
+}

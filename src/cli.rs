@@ -1,0 +1,240 @@
+//! The command line, as clap reads it.
+
+use std::path::PathBuf;
+
+use assay_model::{EndpointUrl, Period, Protocol, RealCall, Status, text};
+use assay_probe::rules::RULES;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{ArgAction, Args, Parser, Subcommand};
+use serde_json::{Map, Value};
+use strum::VariantNames;
+
+const EXAMPLES: &str = "\
+Examples:
+  assay serve                              Crawl the public registries, probe, and serve the ranking
+  assay demo                               The same on a made-up local fleet, with no network
+  assay check http://localhost:8000/mcp    Find out whether one agent works, and why not
+
+Exit status: 0 done, 1 failed or a negative verdict, 2 wrong usage or unreadable input.";
+
+/// A self-hosted index of AI agents, ranked on evidence that anyone can check.
+#[derive(Parser)]
+#[command(name = "assay", version, after_help = EXAMPLES, max_term_width = 120)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub global: Global,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Global {
+    /// A SQLite file or a postgres:// URL [default: assay.db in the user's data folder]
+    #[arg(long, global = true, value_name = "PATH|URL")]
+    pub db: Option<String>,
+    /// The settings file [default: assay.toml, if there is one]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Contact nothing but loopback: no DNS, no proxy
+    #[arg(long, global = true)]
+    pub offline: bool,
+    /// Let strangers' URLs reach this private range (repeatable)
+    #[arg(long, global = true, value_name = "CIDR")]
+    pub allow: Vec<String>,
+    /// Set any setting, such as probe.interval=5m (repeatable; `assay settings` lists them)
+    #[arg(long, global = true, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+    /// Print one JSON document on standard output
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Log more; twice for everything
+    #[arg(short, long, global = true, action = ArgAction::Count)]
+    pub verbose: u8,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Crawl, probe, score and serve
+    Serve(Serve),
+    /// The same against a made-up local fleet, with no network
+    Demo {
+        /// The address to serve on [default: 127.0.0.1:8080]
+        #[arg(long, value_name = "ADDRESS")]
+        listen: Option<String>,
+    },
+    /// Probe one URL, with no database; exits 0 only if it is operational
+    Check(Check),
+    /// Add an endpoint of your own; it may be on a private address
+    Add(Add),
+    /// Read registry dumps and Agent Cards: JSON or JSON Lines, gzipped or not
+    Import(Import),
+    /// Take an agent out of the index; later crawls leave it out
+    Remove {
+        /// Its handle, id, URL or name in a registry
+        agent: String,
+    },
+    /// Crawl sources now
+    Crawl(Crawl),
+    /// Probe agents now
+    Probe {
+        /// Handles, ids, URLs or names in a registry [default: every agent]
+        #[arg(value_name = "AGENT")]
+        agents: Vec<String>,
+    },
+    /// Show a board
+    Rank(Rank),
+    /// Show an agent's status, score and the evidence behind them
+    Explain {
+        /// Its handle, id, URL or name in a registry
+        agent: String,
+    },
+    /// Count the agents by status, protocol and source
+    Stats,
+    /// Score a JSON object of facts, with no database
+    Score {
+        /// Such as `operational`
+        methodology: String,
+        /// The file of facts, or - for standard input
+        #[arg(value_name = "FACTS.json")]
+        facts: PathBuf,
+    },
+    /// Make a new operator's token, and end the old one
+    Token,
+    /// List every setting, with its value and where that came from
+    Settings,
+}
+
+#[derive(Args)]
+pub struct Serve {
+    /// The address to serve on [default: 127.0.0.1:8080]
+    #[arg(long, value_name = "ADDRESS")]
+    pub listen: Option<String>,
+    /// Only serve; do not crawl or probe on a schedule
+    #[arg(long)]
+    pub no_jobs: bool,
+    /// Do not crawl the public registries
+    #[arg(long)]
+    pub no_public_sources: bool,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// An MCP endpoint, or an A2A agent's endpoint, base URL or card
+    pub url: EndpointUrl,
+    /// [default: detected]
+    #[arg(long, ignore_case = true, value_parser = one_of::<Protocol>())]
+    pub protocol: Option<Protocol>,
+    /// Send this header, to the URL's own origin only (repeatable)
+    #[arg(short = 'H', long, value_name = "NAME: VALUE")]
+    pub header: Vec<String>,
+    /// Keep trying this long while the server is not up, such as 30s
+    #[arg(long, value_name = "TIME")]
+    pub wait: Option<Period>,
+    /// Exit 0 for this status too (repeatable)
+    #[arg(long, value_name = "STATUS", value_delimiter = ',', value_parser = one_of::<Status>())]
+    pub accept: Vec<Status>,
+    /// Leave out findings with this code (repeatable)
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = finding_code)]
+    pub ignore: Vec<String>,
+    #[command(flatten)]
+    pub call: Call,
+}
+
+#[derive(Args)]
+pub struct Add {
+    /// An MCP endpoint, or an A2A agent's endpoint, base URL or card
+    pub url: EndpointUrl,
+    /// [default: the name that it gives itself]
+    #[arg(long)]
+    pub name: Option<String>,
+    /// [default: detected]
+    #[arg(long, ignore_case = true, value_parser = one_of::<Protocol>())]
+    pub protocol: Option<Protocol>,
+    /// Show it to everyone, not only to the operator
+    #[arg(long)]
+    pub public: bool,
+    #[command(flatten)]
+    pub call: Call,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Time real work, which may act or cost money")]
+pub struct Call {
+    /// Send this text to an A2A agent
+    #[arg(long, value_name = "TEXT")]
+    message: Option<String>,
+    /// Call this MCP tool
+    #[arg(long, value_name = "NAME")]
+    tool: Option<String>,
+    /// The tool's arguments, as a JSON object
+    #[arg(long, value_name = "JSON", requires = "tool", value_parser = json_object)]
+    arguments: Option<Map<String, Value>>,
+}
+
+#[derive(Args)]
+pub struct Import {
+    /// Files, or - for standard input
+    #[arg(value_name = "FILE", required = true)]
+    pub files: Vec<PathBuf>,
+    /// These are your own agents: their URLs may be private, and only you see them
+    #[arg(long)]
+    pub own: bool,
+    /// Show your own agents to everyone
+    #[arg(long, requires = "own")]
+    pub public: bool,
+}
+
+#[derive(Args)]
+pub struct Crawl {
+    /// mcp-registry, a2aregistry [default: every source that is on]
+    #[arg(value_name = "SOURCE")]
+    pub sources: Vec<String>,
+    /// Crawl the named sources at this address instead
+    #[arg(long, value_name = "BASE", requires = "sources")]
+    pub url: Option<EndpointUrl>,
+    /// Read everything again, not only what has changed
+    #[arg(long)]
+    pub full: bool,
+}
+
+#[derive(Args)]
+pub struct Rank {
+    #[arg(default_value = "operational")]
+    pub board: String,
+    #[arg(long, value_parser = one_of::<Status>())]
+    pub status: Option<Status>,
+    #[arg(long, ignore_case = true, value_parser = one_of::<Protocol>())]
+    pub protocol: Option<Protocol>,
+    /// A registry's name, `file` or `operator`
+    #[arg(long)]
+    pub source: Option<String>,
+    /// How many agents to show, up to 100 [default: 50]
+    #[arg(long)]
+    pub limit: Option<usize>,
+    /// How many to skip
+    #[arg(long)]
+    pub offset: Option<usize>,
+}
+
+impl From<Call> for RealCall {
+    fn from(call: Call) -> Self {
+        Self { message: call.message, tool: call.tool, arguments: call.arguments.unwrap_or_default() }
+    }
+}
+
+pub fn json_object(text: &str) -> Result<Map<String, Value>, String> {
+    serde_json::from_str(text).map_err(|error| format!("expected a JSON object ({error})"))
+}
+
+fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantNames + std::str::FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse::<T>())
+}
+
+fn finding_code(code: &str) -> Result<String, String> {
+    let codes = || RULES.iter().map(|rule| rule.code);
+    if codes().any(|known| known == code) { Ok(code.to_owned()) } else { Err(text::unknown("code", code, codes())) }
+}

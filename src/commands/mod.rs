@@ -1,0 +1,86 @@
+//! Each command calls one use case and prints its answer.
+
+mod ask;
+mod check;
+mod jobs;
+mod listings;
+mod operator;
+mod score;
+mod serve;
+
+use assay_service::Service;
+use tokio_util::sync::CancellationToken;
+
+use crate::cli::{Cli, Command};
+use crate::failure::Outcome;
+use crate::settings::Config;
+use crate::terminal::{self, Output};
+
+/// What every command starts from.
+struct Context {
+    config: Config,
+    output: Output,
+}
+
+pub async fn run(Cli { command, global }: Cli) -> Outcome {
+    let flags = match &command {
+        Command::Serve(serve) => vec![
+            ("--listen", "listen", serve.listen.clone()),
+            ("--no-public-sources", "public_sources", serve.no_public_sources.then(|| "false".to_owned())),
+        ],
+        Command::Demo { listen } => vec![("--listen", "listen", listen.clone())],
+        _ => Vec::new(),
+    };
+    let context = Context { config: Config::load(&global, flags)?, output: Output { json: global.json } };
+    terminal::start_logging(context.config.log);
+    match command {
+        Command::Serve(arguments) => serve::serve(context, !arguments.no_jobs).await,
+        Command::Demo { .. } => serve::demo(context).await,
+        Command::Check(arguments) => check::check(&context, arguments).await,
+        Command::Add(arguments) => listings::add(&context, arguments).await,
+        Command::Import(arguments) => listings::import(&context, arguments).await,
+        Command::Remove { agent } => listings::remove(&context, &agent).await,
+        Command::Crawl(arguments) => jobs::crawl(&context, arguments).await,
+        Command::Probe { agents } => jobs::probe(&context, &agents).await,
+        Command::Rank(arguments) => ask::rank(&context, arguments).await,
+        Command::Explain { agent } => ask::explain(&context, &agent).await,
+        Command::Stats => ask::stats(&context).await,
+        Command::Score { methodology, facts } => score::score(&context, &methodology, &facts),
+        Command::Token => operator::token(&context).await,
+        Command::Settings => operator::settings(&context),
+    }
+}
+
+impl Context {
+    /// Opens the database for `work`, and closes it after.
+    async fn with_service<T>(
+        &self,
+        work: impl AsyncFnOnce(&Service) -> assay_service::Result<T>,
+    ) -> Result<T, crate::failure::Failure> {
+        let service = Service::open(&self.config.database()?, self.config.service.clone()).await?;
+        let outcome = work(&service).await;
+        service.close().await;
+        Ok(outcome?)
+    }
+}
+
+/// A token that Ctrl-C or a termination signal cancels. A second signal ends the process at once.
+fn stop_on_signal() -> std::io::Result<CancellationToken> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let stop = CancellationToken::new();
+    let cancel = stop.clone();
+    tokio::spawn(async move {
+        loop {
+            tokio::select! {
+                _ = interrupt.recv() => {}
+                _ = terminate.recv() => {}
+            }
+            if cancel.is_cancelled() {
+                std::process::exit(130);
+            }
+            cancel.cancel();
+        }
+    });
+    Ok(stop)
+}

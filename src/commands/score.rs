@@ -1,0 +1,57 @@
+use std::path::Path;
+
+use assay_model::text;
+use assay_scoring::{ComponentScore, Score};
+use assay_service::Methodologies;
+
+use super::Context;
+use crate::failure::{Failure, Outcome};
+use crate::terminal::{Text, bold, figure};
+
+pub(super) fn score(context: &Context, methodology: &str, path: &Path) -> Outcome {
+    let methodologies = Methodologies::built_in()?;
+    let methodology = methodologies.named(methodology).map_err(Failure::usage)?;
+    let unreadable =
+        |reason: &dyn std::fmt::Display| Failure::usage(format!("cannot read {}: {reason}", path.display()));
+    let text = assay_sources::read_text(path).map_err(|error| unreadable(&error))?;
+    let json = serde_json::from_str(&text).map_err(|error| unreadable(&format!("it is not valid JSON: {error}")))?;
+    let facts = methodology.read_facts(&json).map_err(|error| unreadable(&error))?;
+    context.output.print(&methodology.score(&facts), describe)
+}
+
+fn describe(text: &mut Text, score: &Score) {
+    let total = score.score.map_or("No score".to_owned(), |points| out_of(points, score.max_score));
+    let range = score.range.map(|[low, high]| format!(", between {low} and {high} with the rest")).unwrap_or_default();
+    text.line(format!(
+        "{} by {} {}; {} of the weight is measured{range}.",
+        bold(&total),
+        score.methodology,
+        score.version,
+        text::percent(score.coverage)
+    ));
+    score.reasons.iter().for_each(|reason| text.line(format!("Not ranked: {reason}")));
+    text.line("");
+    components_table(text, &score.components, |component| {
+        let measured = component
+            .inputs
+            .iter()
+            .filter_map(|(name, value)| Some(format!("{name} = {}", serde_json::to_string(value.as_ref()?).ok()?)));
+        component.value.map(|_| measured.collect::<Vec<_>>().join(", "))
+    });
+}
+
+pub(super) fn components_table(
+    text: &mut Text,
+    components: &[ComponentScore],
+    evidence: impl Fn(&ComponentScore) -> Option<String>,
+) {
+    let row = |component: &ComponentScore| {
+        let points = figure(component.value.map(|_| out_of(component.points, component.max_points)));
+        vec![component.title.clone(), points, evidence(component).unwrap_or_else(|| "unmeasured".to_owned())]
+    };
+    text.table(&["Component", ">Points", "Evidence"], components.iter().map(row));
+}
+
+pub(super) fn out_of(points: f64, most: f64) -> String {
+    format!("{}/{}", text::trimmed(points, 2), text::trimmed(most, 2))
+}

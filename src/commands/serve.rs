@@ -1,0 +1,124 @@
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use assay_demo::Fleet;
+use assay_model::{Period, Viewer, text};
+use assay_net::Policy;
+use assay_service::{Service, Settings};
+use assay_store::Database;
+use serde::Serialize;
+use tokio::net::TcpListener;
+
+use super::operator::{base_url, sign_in_link};
+use super::{Context, stop_on_signal};
+use crate::failure::{Failure, Outcome, verdict};
+use crate::terminal::{self, Text, bold};
+
+#[derive(Serialize)]
+struct Started {
+    url: String,
+    /// Only on the first start; `assay token` makes another.
+    token: Option<String>,
+}
+
+pub(super) async fn serve(context: Context, jobs: bool) -> Outcome {
+    run(&context, &context.config.database()?, context.config.service.clone(), jobs).await
+}
+
+/// Takes nothing from the operator's settings but where to listen.
+pub(super) async fn demo(context: Context) -> Outcome {
+    let (fleet, folder) = (Fleet::start().await?, tempfile::Builder::new().prefix("assay-demo-").tempdir()?);
+    let mut settings = Settings { probe_interval: Duration::from_secs(2), is_demo: true, ..Settings::default() };
+    settings.net.policy = Policy { offline: true, allow: vec![std::net::IpAddr::from([127, 0, 0, 1]).into()] };
+    for source in &mut settings.sources {
+        source.url = Some(fleet.registry_url.parse().map_err(Failure::failed)?);
+    }
+    run(&context, &Database::Sqlite(folder.path().join("demo.db")), settings, true).await
+}
+
+async fn run(context: &Context, database: &Database, settings: Settings, jobs: bool) -> Outcome {
+    let stop = stop_on_signal()?;
+    let listener = listen(context.config.listen).await?;
+    let service = Service::open(database, settings).await?;
+    let summary = summarise(&service, database, jobs).await?;
+    let started = Started { url: base_url(listener.local_addr()?), token: service.first_token().await? };
+
+    let what = if service.settings().is_demo { "is serving a demo of made-up agents at" } else { "is serving at" };
+    terminal::note(&format!("Assay {} {what} {}\n{}", env!("CARGO_PKG_VERSION"), bold(&started.url), summary.as_str()));
+    terminal::note(&match &started.token {
+        Some(token) => {
+            format!("Sign in as the operator (this link is shown once):\n  {}\n", sign_in_link(&started.url, token))
+        }
+        None => "`assay token` prints a new link to sign in as the operator.\n".to_owned(),
+    });
+    context.output.print(&started, |_, _| {})?;
+
+    let serving = async {
+        let outcome = assay_server::serve(listener, service.clone(), stop.clone()).await;
+        stop.cancel();
+        outcome
+    };
+    let (served, ()) = tokio::join!(serving, async {
+        if jobs {
+            service.run_jobs(&stop).await;
+        }
+    });
+    // A re-check may still hold a connection; what it has not stored is not worth waiting for.
+    tokio::time::timeout(Duration::from_secs(2), service.close()).await.ok();
+    served?;
+    tracing::info!("stopped");
+    verdict(true)
+}
+
+async fn listen(address: SocketAddr) -> Result<TcpListener, Failure> {
+    TcpListener::bind(address).await.map_err(|error| {
+        Failure::failed(format!("cannot listen on {address}: {error}; choose another address with --listen"))
+    })
+}
+
+/// What this process is about to do to the network.
+async fn summarise(service: &Service, database: &Database, jobs: bool) -> Result<Text, Failure> {
+    let (settings, mut summary) = (service.settings(), Text::default());
+    let endpoints = service.stats(Viewer::Operator).await?.endpoints;
+    summary.field("Database", &database.to_string());
+    if !jobs {
+        summary.field("Jobs", "off: nothing is crawled, or probed on a schedule");
+        return Ok(summary);
+    }
+    for source in settings.enabled_sources() {
+        summary.field(
+            "Source",
+            &format!("{} at {}, every {}", source.registry.name(), source.address(), Period(settings.crawl_interval)),
+        );
+    }
+    if settings.enabled_sources().next().is_none() {
+        summary.field("Sources", "none; add agents with `assay add` or `assay import`");
+    }
+    let per_hour = (endpoints as f64 * 3600.0 / settings.probe_interval.as_secs_f64()).round() as u64;
+    let so_far = (endpoints > 0)
+        .then(|| format!("; with {}, about {} an hour", text::count(endpoints, "endpoint"), text::thousands(per_hour)));
+    summary.field(
+        "Probes",
+        &format!(
+            "each endpoint every {}, in a few requests{}",
+            Period(settings.probe_interval),
+            so_far.unwrap_or_default()
+        ),
+    );
+    if settings.net.policy.offline {
+        summary.field("Network", "offline: only loopback is contacted");
+    } else {
+        summary.field(
+            "Manners",
+            &format!("one probe at a time for each stranger's domain, {} apart", Period(settings.strangers_pause())),
+        );
+        summary.field(
+            "Contact",
+            settings.net.contact.as_deref().unwrap_or("none; set `contact`, so that the hosts you probe can reach you"),
+        );
+    }
+    if settings.call.message.is_some() || settings.call.tool.is_some() {
+        summary.field("Real calls", "on for every agent, strangers' included; they may act or cost money");
+    }
+    Ok(summary)
+}

@@ -1,0 +1,43 @@
+use std::process::ExitCode;
+
+/// Why a command did not finish.
+#[derive(Debug)]
+pub struct Failure {
+    pub message: String,
+    pub exit_code: ExitCode,
+}
+
+/// A command that finishes may still have a negative verdict to exit with.
+pub type Outcome = Result<ExitCode, Failure>;
+
+impl Failure {
+    /// Wrong usage, or input that cannot be read.
+    pub fn usage(message: impl ToString) -> Self {
+        Self { message: message.to_string(), exit_code: ExitCode::from(2) }
+    }
+
+    pub fn failed(message: impl ToString) -> Self {
+        Self { message: message.to_string(), exit_code: ExitCode::FAILURE }
+    }
+}
+
+pub fn verdict(passed: bool) -> Outcome {
+    Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+impl From<assay_service::Error> for Failure {
+    fn from(error: assay_service::Error) -> Self {
+        use assay_service::Error::{Invalid, Store};
+        use assay_store::Error::{Damaged, Open};
+        match error {
+            Invalid { .. } | Store(Open { .. } | Damaged(_)) => Self::usage(error),
+            _ => Self::failed(error),
+        }
+    }
+}
+
+impl From<std::io::Error> for Failure {
+    fn from(error: std::io::Error) -> Self {
+        Self::failed(error)
+    }
+}

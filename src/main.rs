@@ -1,0 +1,32 @@
+//! The `assay` command: arguments and settings in, a use case run, its answer printed.
+
+mod cli;
+mod commands;
+mod failure;
+mod settings;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    let cli = cli::Cli::parse();
+    raise_descriptor_limit();
+    let outcome = tokio::runtime::Runtime::new().map_err(failure::Failure::from).and_then(|runtime| {
+        let outcome = runtime.block_on(commands::run(cli));
+        runtime.shutdown_background();
+        outcome
+    });
+    outcome.unwrap_or_else(|failure| {
+        terminal::error(&failure.message);
+        failure.exit_code
+    })
+}
+
+/// The usual soft limit of 1,024 is small for a process that holds a socket for every probe and client.
+fn raise_descriptor_limit() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let limit = getrlimit(Resource::Nofile);
+    setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit }).ok();
+}

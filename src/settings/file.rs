@@ -1,0 +1,81 @@
+//! The settings file, flattened to dotted keys with their line numbers.
+
+use std::path::Path;
+
+use toml::de::{DeTable, DeValue};
+
+use super::Assignment;
+use crate::failure::Failure;
+
+pub(super) fn read(path: &Path) -> Result<Vec<Assignment>, Failure> {
+    let text = assay_sources::read_text(path)
+        .map_err(|error| Failure::usage(format!("cannot read the settings file {}: {error}", path.display())))?;
+    let file = File { path, text: &text };
+    // The parser's own report quotes the line, which may hold a password.
+    let table = DeTable::parse(&text).map_err(|error| {
+        let place = file.origin(error.span().map_or(0, |span| span.start));
+        Failure::usage(format!("{place}: not valid TOML: {}", error.message()))
+    })?;
+    let mut assignments = Vec::new();
+    file.flatten("", table.get_ref(), &mut assignments)?;
+    Ok(assignments)
+}
+
+struct File<'a> {
+    path: &'a Path,
+    text: &'a str,
+}
+
+impl File<'_> {
+    fn flatten(&self, prefix: &str, table: &DeTable<'_>, assignments: &mut Vec<Assignment>) -> Result<(), Failure> {
+        for (name, value) in table {
+            let (key, origin) = (format!("{prefix}{}", name.get_ref()), self.origin(name.span().start));
+            let value = match value.get_ref() {
+                DeValue::Table(inner) if key != "probe.arguments" => {
+                    self.flatten(&format!("{key}."), inner, assignments)?;
+                    continue;
+                }
+                // A relative path means the same file from whichever folder the command is run.
+                DeValue::String(path) if key == "db" && !path.contains("://") && !path.is_empty() => {
+                    Some(self.beside(path))
+                }
+                DeValue::Array(items) => items
+                    .iter()
+                    .map(|item| scalar(item.get_ref()))
+                    .collect::<Option<Vec<_>>>()
+                    .map(|items| items.join(",")),
+                other => scalar(other),
+            };
+            let value = value.ok_or_else(|| {
+                Failure::usage(format!(
+                    "{origin}: `{key}` takes a string, a number, true or false, or a list of strings"
+                ))
+            })?;
+            assignments.push(Assignment { key, value, origin });
+        }
+        Ok(())
+    }
+
+    fn beside(&self, path: &str) -> String {
+        let in_home = path.strip_prefix("~/").and_then(|rest| Some(dirs::home_dir()?.join(rest)));
+        in_home.unwrap_or_else(|| self.path.with_file_name("").join(path)).display().to_string()
+    }
+
+    fn origin(&self, offset: usize) -> String {
+        format!(
+            "{}, line {}",
+            self.path.display(),
+            self.text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1
+        )
+    }
+}
+
+fn scalar(value: &DeValue<'_>) -> Option<String> {
+    match value {
+        DeValue::String(text) => Some(text.to_string()),
+        DeValue::Integer(number) => Some(number.to_string()),
+        DeValue::Float(number) => Some(number.to_string()),
+        DeValue::Boolean(flag) => Some(flag.to_string()),
+        _ => None,
+    }
+}

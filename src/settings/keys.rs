@@ -1,0 +1,113 @@
+//! Every setting.
+
+use super::values::{
+    self, ADDRESS, CONTACT, COUNT, FLAG, JSON_OBJECT, LEVEL, PAUSE, POSITIVE, RANGES, SIZE, TEXT, TIME, URL,
+};
+use super::{Config, PREFIX};
+
+type Setter = Box<dyn Fn(&mut Config, &str) -> Result<(), String>>;
+
+pub struct Key {
+    pub name: String,
+    pub help: String,
+    pub show: Box<dyn Fn(&Config) -> String>,
+    pub(super) set: Setter,
+}
+
+impl Key {
+    pub fn variable(&self) -> String {
+        format!("{PREFIX}{}", self.name.to_ascii_uppercase().replace(['.', '-'], "_"))
+    }
+}
+
+macro_rules! key {
+    ($name:expr, $kind:ident, $($field:ident $([$index:expr])?).+, $help:expr) => {
+        Key {
+            name: $name.to_string(),
+            help: $help.to_string(),
+            show: Box::new(move |config| ($kind.show)(&config.$($field $([$index])?).+)),
+            set: Box::new(move |config, text| ($kind.read)(text).map(|value| config.$($field $([$index])?).+ = value)),
+        }
+    };
+}
+
+pub fn all_keys() -> Vec<Key> {
+    let database = Key {
+        name: "db".to_owned(),
+        help: "A SQLite file, or a postgres:// URL.".to_owned(),
+        show: Box::new(|config| values::shown(&config.database().ok())),
+        set: Box::new(|config, text| text.parse().map(|database| config.db = Some(database))),
+    };
+    let general = [
+        database,
+        key!("listen", ADDRESS, listen, "Where to serve."),
+        key!("log", LEVEL, log, "How much to log: error, warn, info, debug or trace."),
+        key!("offline", FLAG, service.net.policy.offline, "Contact nothing but loopback: no DNS, no proxy."),
+        key!("allow", RANGES, service.net.policy.allow, "Private ranges that strangers' URLs may reach."),
+        key!(
+            "contact",
+            CONTACT,
+            service.net.contact,
+            "An e-mail address or URL, sent in the user agent so that hosts can reach you."
+        ),
+        key!(
+            "trust_proxy",
+            FLAG,
+            service.net.trust_proxy,
+            "Hand strangers' host names to the proxy without resolving and checking them."
+        ),
+        key!("public_sources", FLAG, service.public_sources, "Crawl the public registries."),
+        key!("crawl.interval", TIME, service.crawl_interval, "How often each source is crawled."),
+        key!(
+            "crawl.retry",
+            TIME,
+            service.crawl_retry,
+            "The wait after a failed crawl. It doubles each time, up to an hour."
+        ),
+        key!("probe.interval", TIME, service.probe_interval, "How often each endpoint is probed."),
+        key!(
+            "probe.host_interval",
+            PAUSE,
+            service.host_interval,
+            "The pause between probes of a stranger's domain. Unset, 1s, and none on loopback."
+        ),
+        key!("probe.concurrency", POSITIVE, service.probe_concurrency, "How many probes run at once."),
+        key!("probe.message", TEXT, service.call.message, "Send this real message to every A2A agent, and time that."),
+        key!("probe.tool", TEXT, service.call.tool, "Call this tool on every MCP server that lists it, and time that."),
+        key!("probe.arguments", JSON_OBJECT, service.call.arguments, "That tool's arguments, as JSON text."),
+        key!(
+            "limits.reply_size",
+            SIZE,
+            service.probe_limits.reply.bytes,
+            "The largest probed reply, after decompression."
+        ),
+        key!("limits.reply_time", TIME, service.probe_limits.reply.time, "The longest wait for one probed reply."),
+        key!("limits.probe_time", TIME, service.probe_limits.time, "The longest whole probe."),
+        key!("limits.tools", POSITIVE, service.probe_limits.tools, "The most tools that are read from one server."),
+        key!("limits.redirects", COUNT, service.net.max_redirects, "The most redirects that one request follows."),
+        key!("limits.page_size", SIZE, service.page_limits.bytes, "The largest registry page."),
+        key!("limits.page_time", TIME, service.page_limits.time, "The longest wait for one registry page."),
+        key!("limits.request_size", SIZE, service.request_size, "The largest request body that the server reads."),
+    ];
+    let sources = Config::default().service.sources.into_iter().enumerate().flat_map(|(at, source)| {
+        let (name, title) = (source.registry.name(), source.registry.title());
+        let enabled = Key {
+            name: format!("sources.{name}.enabled"),
+            help: format!("Crawl {title}. Unset, it is on if `public_sources` is or its `url` is set."),
+            show: Box::new(move |config| config.service.is_enabled(&config.service.sources[at]).to_string()),
+            set: Box::new(move |config, text| {
+                (FLAG.read)(text).map(|on| config.service.sources[at].enabled = Some(on))
+            }),
+        };
+        [
+            enabled,
+            key!(
+                format!("sources.{name}.url"),
+                URL,
+                service.sources[at].url,
+                format!("An address to crawl in place of {}.", source.registry.default_url())
+            ),
+        ]
+    });
+    general.into_iter().chain(sources).collect()
+}

@@ -1,0 +1,146 @@
+//! Settings: the file, then `ASSAY_*` variables, then flags, all through one table of keys.
+
+mod file;
+mod keys;
+mod values;
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use assay_model::text;
+use assay_store::Database;
+use tracing::level_filters::LevelFilter;
+
+pub use keys::{Key, all_keys};
+
+use crate::cli::Global;
+use crate::failure::Failure;
+use crate::terminal;
+
+const PREFIX: &str = "ASSAY_";
+const CONFIG_VARIABLE: &str = "ASSAY_CONFIG";
+
+pub struct Config {
+    db: Option<Database>,
+    pub listen: SocketAddr,
+    pub log: LevelFilter,
+    pub service: assay_service::Settings,
+    /// Where each key that was set got its value.
+    pub origins: BTreeMap<String, String>,
+}
+
+/// One key's value, as text, and where it was written.
+struct Assignment {
+    key: String,
+    value: String,
+    origin: String,
+}
+
+impl Config {
+    /// `flags` are the command's own flags that stand for settings: the flag, its key and its value.
+    pub fn load(global: &Global, flags: Vec<(&str, &str, Option<String>)>) -> Result<Self, Failure> {
+        let keys = all_keys();
+        let named = global
+            .config
+            .clone()
+            .or_else(|| std::env::var_os(CONFIG_VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from));
+        let path = named.or_else(|| Some(PathBuf::from("assay.toml")).filter(|path| path.exists()));
+        let mut assignments = path.as_deref().map(file::read).transpose()?.unwrap_or_default();
+        assignments.extend(from_variables(&keys)?);
+        assignments.extend(from_flags(global, flags)?);
+
+        let mut config = Self::default();
+        for Assignment { key, value, origin } in assignments {
+            let known = keys
+                .iter()
+                .find(|known| known.name == key)
+                .ok_or_else(|| Failure::usage(format!("{origin}: {}", unknown_key(&key, &keys))))?;
+            (known.set)(&mut config, value.trim())
+                .map_err(|reason| Failure::usage(format!("{origin}: bad value for `{key}`: {reason}")))?;
+            config.origins.insert(key, origin);
+        }
+        Ok(config)
+    }
+
+    pub fn database(&self) -> Result<Database, Failure> {
+        let default = || Some(Database::Sqlite(dirs::data_dir()?.join("assay").join("assay.db")));
+        self.db
+            .clone()
+            .or_else(default)
+            .ok_or_else(|| Failure::usage("this user has no data folder; name a database with --db"))
+    }
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            db: None,
+            listen: ([127, 0, 0, 1], 8080).into(),
+            log: LevelFilter::INFO,
+            service: Default::default(),
+            origins: BTreeMap::new(),
+        }
+    }
+}
+
+fn unknown_key(typed: &str, keys: &[Key]) -> String {
+    let names = || keys.iter().map(|key| key.name.as_str());
+    // A key under the wrong table, or outside its own, is a likelier slip than a misspelling.
+    let last_part = |name: &str| name.rsplit('.').next().map(str::to_owned);
+    let misplaced = names().find(|name| last_part(name) == last_part(typed));
+    let typed = text::excerpt(typed, 80);
+    match text::closest(&typed, names()).or(misplaced) {
+        Some(meant) => format!("unknown setting `{typed}`; did you mean `{meant}`?"),
+        None => format!("unknown setting `{typed}`; `assay settings` lists them"),
+    }
+}
+
+fn from_variables(keys: &[Key]) -> Result<Vec<Assignment>, Failure> {
+    let known: BTreeMap<String, &Key> = keys.iter().map(|key| (key.variable(), key)).collect();
+    let mut assignments = Vec::new();
+    for (name, value) in std::env::vars_os() {
+        let name = name.to_string_lossy().into_owned();
+        let Some(suffix) = name.strip_prefix(PREFIX).filter(|_| name != CONFIG_VARIABLE && !value.is_empty()) else {
+            continue;
+        };
+        if let Some(key) = known.get(&name) {
+            let value = value.into_string().map_err(|_| Failure::usage(format!("{name} is not valid UTF-8")))?;
+            assignments.push(Assignment { key: key.name.clone(), value, origin: name });
+            continue;
+        }
+        // Kubernetes sets ASSAY_PORT and the like for a service of this name, so only a near miss is an error.
+        let suffixes =
+            known.keys().map(String::as_str).chain([CONFIG_VARIABLE]).filter_map(|known| known.strip_prefix(PREFIX));
+        match text::closest(suffix, suffixes) {
+            Some(meant) => {
+                return Err(Failure::usage(format!("unknown variable {name}; did you mean {PREFIX}{meant}?")));
+            }
+            None => terminal::warning(&format!("{name} is not a setting, and is ignored")),
+        }
+    }
+    Ok(assignments)
+}
+
+fn from_flags(global: &Global, mut flags: Vec<(&str, &str, Option<String>)>) -> Result<Vec<Assignment>, Failure> {
+    let assignment =
+        |origin: &str, key: &str, value| Assignment { key: key.trim().to_owned(), value, origin: origin.to_owned() };
+    let mut assignments = Vec::new();
+    for pair in &global.set {
+        let (key, value) =
+            pair.split_once('=').ok_or_else(|| Failure::usage("--set takes KEY=VALUE, such as probe.interval=5m"))?;
+        assignments.push(assignment("--set", key, value.to_owned()));
+    }
+    flags.extend([
+        ("--db", "db", global.db.clone()),
+        ("--offline", "offline", global.offline.then(|| "true".to_owned())),
+        ("--allow", "allow", (!global.allow.is_empty()).then(|| global.allow.join(","))),
+        (
+            "--verbose",
+            "log",
+            (global.verbose > 0).then(|| if global.verbose == 1 { "debug" } else { "trace" }.to_owned()),
+        ),
+    ]);
+    assignments.extend(flags.into_iter().filter_map(|(flag, key, value)| Some(assignment(flag, key, value?))));
+    Ok(assignments)
+}

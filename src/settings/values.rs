@@ -1,0 +1,133 @@
+//! The kinds of value that settings take: how each is read, and shown again.
+
+use std::net::{IpAddr, SocketAddr};
+use std::time::Duration;
+
+use assay_model::{EndpointUrl, Period};
+use ipnet::IpNet;
+use serde_json::{Map, Value};
+use tracing::level_filters::LevelFilter;
+
+pub(super) struct Kind<T> {
+    pub read: fn(&str) -> Result<T, String>,
+    pub show: fn(&T) -> String,
+}
+
+pub(super) const FLAG: Kind<bool> = Kind {
+    read: |text| match text.to_ascii_lowercase().as_str() {
+        "true" | "1" | "yes" | "on" => Ok(true),
+        "false" | "0" | "no" | "off" => Ok(false),
+        _ => Err(expected("true or false", text)),
+    },
+    show: bool::to_string,
+};
+
+pub(super) const COUNT: Kind<usize> =
+    Kind { read: |text| text.parse().map_err(|_| expected("a whole number", text)), show: usize::to_string };
+
+pub(super) const POSITIVE: Kind<usize> = Kind {
+    read: |text| {
+        text.parse()
+            .ok()
+            .filter(|count| (1..=1_000_000).contains(count))
+            .ok_or_else(|| expected("a number from 1 to 1000000", text))
+    },
+    ..COUNT
+};
+
+pub(super) const TIME: Kind<Duration> = Kind {
+    read: |text| {
+        pause(text).and_then(|time| {
+            if time < Duration::from_millis(100) { Err(expected("100ms or more", text)) } else { Ok(time) }
+        })
+    },
+    show: |time| Period(*time).to_string(),
+};
+
+pub(super) const PAUSE: Kind<Option<Duration>> =
+    Kind { read: |text| pause(text).map(Some), show: |time| shown(&time.map(Period)) };
+
+const SIZE_UNITS: [(&str, usize); 7] = [
+    ("GiB", 1 << 30),
+    ("MiB", 1 << 20),
+    ("KiB", 1 << 10),
+    ("GB", 1_000_000_000),
+    ("MB", 1_000_000),
+    ("KB", 1000),
+    ("B", 1),
+];
+
+pub(super) const SIZE: Kind<usize> = Kind {
+    read: |text| {
+        let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+        let scale = SIZE_UNITS
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(unit.trim()) || (unit.is_empty() && *name == "B"));
+        let bytes = digits.parse::<usize>().ok().zip(scale).and_then(|(number, (_, scale))| number.checked_mul(*scale));
+        bytes.filter(|bytes| *bytes > 0).ok_or_else(|| expected("a size, such as 512KiB or 8MiB", text))
+    },
+    show: |bytes| {
+        let (unit, scale) = SIZE_UNITS.into_iter().find(|(_, scale)| bytes.is_multiple_of(*scale)).unwrap_or(("B", 1));
+        format!("{}{unit}", bytes / scale)
+    },
+};
+
+pub(super) const TEXT: Kind<Option<String>> =
+    Kind { read: |text| Ok(Some(text.to_owned()).filter(|text| !text.is_empty())), show: shown };
+
+pub(super) const CONTACT: Kind<Option<String>> = Kind {
+    read: |text| {
+        if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+            (TEXT.read)(text)
+        } else {
+            Err(expected("plain ASCII", text))
+        }
+    },
+    ..TEXT
+};
+
+pub(super) const URL: Kind<Option<EndpointUrl>> =
+    Kind { read: |text| text.parse().map(Some).map_err(|error| format!("{error}")), show: shown };
+
+pub(super) const JSON_OBJECT: Kind<Map<String, Value>> =
+    Kind { read: crate::cli::json_object, show: |object| Value::from(object.clone()).to_string() };
+
+pub(super) const LEVEL: Kind<LevelFilter> = Kind {
+    read: |text| text.parse().map_err(|_| expected("error, warn, info, debug or trace", text)),
+    show: LevelFilter::to_string,
+};
+
+pub(super) const ADDRESS: Kind<SocketAddr> = Kind {
+    read: |text| {
+        text.replacen("localhost:", "127.0.0.1:", 1)
+            .parse()
+            .map_err(|_| expected("an address and a port, such as 127.0.0.1:8080", text))
+    },
+    show: SocketAddr::to_string,
+};
+
+pub(super) const RANGES: Kind<Vec<IpNet>> = Kind {
+    read: |text| {
+        let range = |one: &str| {
+            one.parse()
+                .or_else(|_| one.parse::<IpAddr>().map(IpNet::from))
+                .map_err(|_| expected("a range, such as 10.0.0.0/8", one))
+        };
+        text.split([',', ' ']).filter(|one| !one.is_empty()).map(range).collect()
+    },
+    show: |ranges| ranges.iter().map(IpNet::to_string).collect::<Vec<_>>().join(","),
+};
+
+pub(super) fn shown<T: ToString>(value: &Option<T>) -> String {
+    value.as_ref().map(T::to_string).unwrap_or_default()
+}
+
+fn pause(text: &str) -> Result<Duration, String> {
+    text.parse::<Period>()
+        .map(|period| period.0)
+        .map_err(|error| format!("{error}, not `{}`", assay_model::text::excerpt(text, 40)))
+}
+
+fn expected(wanted: &str, text: &str) -> String {
+    format!("expected {wanted}, not `{}`", assay_model::text::excerpt(text, 40))
+}

@@ -92,7 +92,7 @@ fn a_stranger_cannot_publish_the_operators_private_agent() {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded())]
+    #![proptest_config(assay_testkit::seeded())]
 
     #[test]
     fn order_does_not_matter_and_nothing_is_lost(

@@ -45,7 +45,7 @@ fn an_ordinary_day_takes_about_a_hundred_bytes() {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded())]
+    #![proptest_config(assay_testkit::seeded())]
 
     #[test]
     fn a_day_survives_encoding(probes in prop::collection::vec((0..86_000i64, 0..9000i64, any::<bool>(), 0.0..60_000.0f64), 0..60)) {

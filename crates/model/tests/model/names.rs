@@ -42,7 +42,7 @@ fn strangers_share_a_lane_by_registrable_domain() {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded())]
+    #![proptest_config(assay_testkit::seeded())]
 
     #[test]
     fn a_url_that_was_accepted_reads_back(tail in "[a-z{}<>%7BD/?#.:@ \t]{0,24}") {

@@ -13,10 +13,7 @@ use url::Url;
 const LIMITS: Limits = Limits { bytes: 4096, time: Duration::from_secs(10) };
 
 async fn serve(router: Router) -> Url {
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let url = format!("http://{}/", listener.local_addr().unwrap()).parse().unwrap();
-    tokio::spawn(async { axum::serve(listener, router).await });
-    url
+    assay_testkit::serve(router).await.parse().unwrap()
 }
 
 fn client(allow: &[&str]) -> Client {

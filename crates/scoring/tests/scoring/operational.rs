@@ -76,7 +76,7 @@ fn wilson_intervals_match_the_textbook() {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded())]
+    #![proptest_config(assay_testkit::seeded())]
 
     #[test]
     fn points_add_up_stay_in_range_and_never_punish_improvement(

@@ -1,0 +1,141 @@
+use std::io::Write;
+
+use assay_model::{Listing, ListingState, Transport};
+use assay_sources::{Batch, read_listings, read_text};
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use crate::entry;
+
+fn read(bytes: impl AsRef<[u8]>) -> Result<Batch, String> {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(bytes.as_ref()).unwrap();
+    read_listings(&read_text(file.path()).map_err(|error| error.to_string())?).map_err(|error| error.to_string())
+}
+
+fn listings(bytes: impl AsRef<[u8]>) -> Vec<Listing> {
+    read(bytes).unwrap().records.into_iter().map(|record| record.listing).collect()
+}
+
+fn gzipped(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn card() -> Value {
+    json!({"name": "Echo", "url": "https://echo.example/a2a", "skills": [{"id": "echo"}]})
+}
+
+#[test]
+fn a_file_reads_the_same_however_it_was_saved() {
+    let (a, b) = (entry("a", json!({})), card());
+    let clean = format!("{a}\n{b}\n");
+    let utf16 = |bytes: fn(u16) -> [u8; 2], text: &str| text.encode_utf16().flat_map(bytes).collect::<Vec<u8>>();
+    let variants: [(&str, Vec<u8>); 12] = [
+        ("array", format!("{:#}", json!([a, b])).into()),
+        ("page", json!({"servers": [a, b], "metadata": {}}).to_string().into()),
+        ("pretty documents in a row", format!("{a:#}\n{b:#}").into()),
+        ("CRLF and blank lines", format!("\r\n{a}\r\n\r\n{b}").into()),
+        ("CR", format!("{a}\r{b}\r").into()),
+        ("a mark at each seam", format!("\u{feff}{a}\n\u{feff}{b}\n").into()),
+        ("UTF-16", utf16(u16::to_le_bytes, &format!("\u{feff}{clean}"))),
+        ("UTF-16, big-endian, no mark", utf16(u16::to_be_bytes, &clean)),
+        ("Windows-1252", encoding_rs::WINDOWS_1252.encode(&clean).0.into()),
+        ("gzip", gzipped(clean.as_bytes())),
+        ("joined gzips", [gzipped(format!("{a}\n").as_bytes()), gzipped(b.to_string().as_bytes())].concat()),
+        ("wrapped card", format!("{a}\n{}", json!({"repo": "x", "card": b})).into()),
+    ];
+    assert_eq!(listings(&clean)[0].description.as_deref(), Some("Prévisions météo"));
+    for (name, bytes) in variants {
+        assert_eq!(listings(bytes), listings(&clean), "{name}");
+    }
+}
+
+#[test]
+fn a_bad_line_is_skipped_by_its_number() {
+    let batch = read(format!("{}\n\n{{\"server\": \n{{\"hello\": 1}}\n{}\n", entry("a", json!({})), card())).unwrap();
+    let places: Vec<_> = batch.left_out.skipped_records.iter().map(|skipped| skipped.record.as_str()).collect();
+    assert_eq!((batch.records.len(), places), (2, vec!["line 3", "line 4"]));
+}
+
+#[test]
+fn a_file_that_cannot_be_read_says_why() {
+    let whole = gzipped(card().to_string().repeat(50).as_bytes());
+    for (bytes, reason) in [
+        (&b" \n"[..], "it is empty"),
+        (b"name,url\nx,y\n", "neither JSON nor JSON Lines"),
+        (format!("[\n{},\n{}\n", card(), card()).as_bytes(), "EOF while parsing a list at line 4"),
+        (br#"{"hello": "world"}"#, "no registry entry or Agent Card (line 1"),
+        (br#"{"name": "a-package", "version": "1.0.0"}"#, "no registry entry or Agent Card"),
+        (&whole[..whole.len() - 12], "cut short as a gzip file"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not a text file"),
+        (b"\"\xc3\xa9\"\n\"\xe9\"", "line 2 is not valid UTF-8"),
+    ] {
+        let error = read(bytes).unwrap_err();
+        assert!(error.contains(reason), "{error}");
+    }
+}
+
+#[test]
+fn of_many_versions_the_latest_stands_wherever_it_is() {
+    let version = |number: &str, latest: bool, status: &str| {
+        let mut entry = entry("a", json!({"version": number}));
+        entry["_meta"]["io.modelcontextprotocol.registry/official"] = json!({"isLatest": latest, "status": status});
+        entry
+    };
+    let batch = read(
+        json!([version("1", false, "active"), version("3", true, "deprecated"), version("2", false, "deleted")])
+            .to_string(),
+    )
+    .unwrap();
+    let listing = &batch.records[0].listing;
+    assert_eq!(
+        (listing.version.as_deref(), listing.state, batch.left_out.superseded),
+        (Some("3"), ListingState::Deprecated, 2)
+    );
+}
+
+#[test]
+fn only_remotes_that_can_be_dialled_become_endpoints() {
+    let listing = listings(entry("mcp", json!({
+        "websiteUrl": "javascript:alert(1)",
+        "packages": [{"registryType": "npm", "identifier": "x", "transport": {"type": "sse", "url": "http://127.0.0.1:8089/sse"}}],
+        "remotes": [
+            {"type": "sse", "url": "https://a.example/"},
+            {"type": "streamable-http", "url": "https://a.example"},
+            {"type": "streamable-http", "url": "https://{tenant}.a.example/mcp"},
+        ],
+    })).to_string()).remove(0);
+    assert_eq!(
+        listing.targets.iter().map(|target| target.transport).collect::<Vec<_>>(),
+        [Some(Transport::StreamableHttp)]
+    );
+    assert!(
+        listing.unprobeable[0].reason.contains("template") && listing.packages.len() == 1 && listing.homepage.is_none()
+    );
+    assert_eq!(
+        (listing.name.as_deref(), listing.verified_domain.as_deref()),
+        (Some("example-mcp"), Some("example.com"))
+    );
+}
+
+#[test]
+fn a_bare_server_file_proves_no_domain() {
+    let listing = listings(entry("a", json!({}))["server"].to_string()).remove(0);
+    assert_eq!((listing.source.as_str(), listing.verified_domain), ("file", None));
+}
+
+proptest! {
+    #![proptest_config(assay_testkit::seeded())]
+
+    #[test]
+    fn damage_to_one_line_never_costs_another(position in 0..150usize, noise in "[ -~]{0,6}", cut in 0..40usize) {
+        let mut damaged: Vec<char> = entry("victim", json!({})).to_string().chars().collect();
+        damaged.splice(position..position + cut, noise.chars());
+        let batch = read_listings(&format!("{}\n{}\n{}\n", entry("a", json!({})), String::from_iter(damaged), entry("b", json!({})))).unwrap();
+        let keys: Vec<_> = batch.records.iter().map(|record| record.listing.key.as_str()).collect();
+        prop_assert!(keys.contains(&"com.example/a") && keys.contains(&"com.example/b"));
+        prop_assert!(keys.len() as u64 + batch.left_out.read >= 3);
+    }
+}

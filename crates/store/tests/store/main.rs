@@ -1,0 +1,42 @@
+#![allow(clippy::unwrap_used)]
+
+mod listings;
+mod opening;
+mod schedule;
+
+use std::time::Duration;
+
+use assay_model::{Agent, Endpoint, Listing, Record, Tally, Target};
+use assay_store::{AgentChange, Arrival, Store};
+use assay_testkit::TestDatabase;
+use jiff::Timestamp;
+
+async fn open(database: &TestDatabase) -> Store {
+    Store::open(&database.address.parse().unwrap()).await.unwrap()
+}
+
+fn at(seconds: u64) -> Timestamp {
+    Timestamp::constant(1_800_000_000, 0) + Duration::from_secs(seconds)
+}
+
+fn listing(name: &str, urls: &[&str]) -> Listing {
+    let targets = urls.iter().map(|url| Target::new(url.parse().unwrap(), None)).collect();
+    Listing { source: "registry".into(), key: name.into(), name: Some(name.into()), targets, ..Listing::default() }
+}
+
+async fn save(store: &Store, arrival: Arrival, listings: impl IntoIterator<Item = Listing>) -> Tally {
+    let records = listings.into_iter().map(|listing| Record { listing, raw: "{}".into() }).collect();
+    store.save_listings(records, arrival, at(0)).await.unwrap()
+}
+
+async fn crawl(store: &Store, listings: impl IntoIterator<Item = Listing>) -> Tally {
+    save(store, Arrival::Crawl, listings).await
+}
+
+/// The live agents, by handle.
+async fn agents(store: &Store) -> Vec<(Agent, Vec<Endpoint>)> {
+    let live = |change| if let AgentChange::Live(agent, endpoints) = change { Some((agent, endpoints)) } else { None };
+    let mut agents: Vec<_> = store.changes_since(0).await.unwrap().agents.into_iter().filter_map(live).collect();
+    agents.sort_by(|a, b| a.0.handle.cmp(&b.0.handle));
+    agents
+}

@@ -1,0 +1,157 @@
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use assay_model::history::{DayNumber, History};
+use assay_model::{CrawlState, Declaration, Health, Probe, Status, Visibility};
+use assay_store::{Arrival, Claim, Holder, Measurement, Scope, Store};
+use assay_testkit::on_both_engines;
+
+use crate::{agents, at, crawl, listing, open, save};
+
+const INTERVAL: Duration = Duration::from_secs(1800);
+
+async fn claim(store: &Store, holder: &Holder, now: u64) -> Vec<Claim> {
+    store.claim_endpoints(Scope::DueBy(at(now)), 1000, holder, at(now)).await.unwrap()
+}
+
+/// An operational probe at `now`, after which its host rests for two seconds.
+fn measured(claim: &Claim, now: u64) -> Measurement {
+    let mut changed_days = History::default();
+    changed_days.observe(at(now), at(now + 60), true);
+    Measurement {
+        lease: claim.lease.clone(),
+        endpoint: claim.endpoint.id,
+        health: Health { status: Status::Operational, probed_at: Some(at(now)), ..Health::default() },
+        probe: Probe::blank(claim.endpoint.target.url.clone(), at(now)),
+        declaration: Some(Declaration { name: Some("declared \0".into()), ..Declaration::default() }),
+        changed_days,
+        next: Some((at(now) + INTERVAL, INTERVAL)),
+        rest_until: at(now + 2),
+    }
+}
+
+async fn one_per_host(store: &Store, hosts: usize) {
+    crawl(store, (0..hosts).map(|n| listing(&format!("a{n}"), &[&format!("https://h{n}.example/")]))).await;
+}
+
+on_both_engines! {
+    async fn a_host_is_probed_one_endpoint_at_a_time_in_rotation(database) {
+        let (store, holder) = (open(&database).await, Holder::unique());
+        crawl(&store, (0..3).map(|n| listing(&format!("a{n}"), &[&format!("https://s{n}.big.example/")]))).await;
+        let mut visited = BTreeSet::new();
+        for now in [0, 2, 4] {
+            let claims = claim(&store, &holder, now).await;
+            assert_eq!((claims.len(), claim(&store, &holder, now).await.len()), (1, 0));
+            store.record(&[measured(&claims[0], now)]).await.unwrap();
+            assert_eq!(claim(&store, &holder, now + 1).await.len(), 0, "the host is resting");
+            visited.insert(claims[0].endpoint.id);
+        }
+        assert_eq!(visited.len(), 3);
+        assert_eq!(store.next_claim_time(Scope::DueBy(at(9999))).await.unwrap(), Some(at(1800)));
+        assert_eq!(store.next_claim_time(Scope::DueBy(at(1799))).await.unwrap(), None);
+    }
+
+    async fn competing_workers_never_share_a_host(database) {
+        let stores = [open(&database).await, open(&database).await];
+        one_per_host(&stores[0], 90).await;
+        let drain = async |store: &Store| {
+            let (holder, mut ids) = (Holder::unique(), Vec::new());
+            for _ in 0..30 {
+                ids.extend(store.claim_endpoints(Scope::DueBy(at(0)), 3, &holder, at(0)).await.unwrap().iter().map(|claim| claim.endpoint.id));
+            }
+            ids
+        };
+        let (first, second) = tokio::join!(drain(&stores[0]), drain(&stores[1]));
+        assert_eq!((first.len() + second.len(), first.iter().chain(&second).collect::<BTreeSet<_>>().len()), (90, 90));
+    }
+
+    async fn a_lapsed_lease_is_taken_over_and_its_late_result_dropped(database) {
+        let (store, frozen, other) = (open(&database).await, Holder::unique(), Holder::unique());
+        one_per_host(&store, 1).await;
+        let stale = claim(&store, &frozen, 0).await.remove(0);
+        store.renew(&frozen, at(8)).await.unwrap();
+        assert!(claim(&store, &other, 15).await.is_empty());
+        let fresh = claim(&store, &other, 18).await.remove(0);
+        assert_eq!(store.record(&[measured(&stale, 19)]).await.unwrap(), 0);
+        assert_eq!(store.record(&[measured(&fresh, 20), measured(&fresh, 21)]).await.unwrap(), 1);
+        assert_eq!(agents(&store).await[0].1[0].health.probed_at, Some(at(20)));
+    }
+
+    async fn evidence_is_kept_for_thirty_days(database) {
+        let (store, holder) = (open(&database).await, Holder::unique());
+        one_per_host(&store, 1).await;
+        let first = measured(&claim(&store, &holder, 0).await[0], 0);
+        store.record(std::slice::from_ref(&first)).await.unwrap();
+        let next = claim(&store, &holder, 1800).await.remove(0);
+        assert_eq!(next.history, first.changed_days);
+        store.record(&[Measurement { declaration: None, ..measured(&next, 1800) }]).await.unwrap();
+        let evidence = store.evidence(first.endpoint).await.unwrap();
+        assert_eq!((evidence.probe.unwrap().probed_at, evidence.declaration), (at(1800), first.declaration));
+
+        let day = DayNumber::of(at(0));
+        for (later, days_left) in [(29, 1), (30, 0)] {
+            store.prune_history(DayNumber(day.0 + later)).await.unwrap();
+            assert_eq!(store.history(first.endpoint, day).await.unwrap().0.len(), days_left);
+        }
+    }
+
+    async fn what_the_operator_measured_does_not_pass_to_a_stranger(database) {
+        let store = open(&database).await;
+        save(&store, Arrival::Operator, [listing("own", &["http://10.0.0.1/mcp"]).adopted(Visibility::Private)]).await;
+        store.record(&[measured(&claim(&store, &Holder::unique(), 0).await[0], 0)]).await.unwrap();
+        store.remove_agent(&agents(&store).await[0].0.id, at(5)).await.unwrap();
+        crawl(&store, [listing("guess", &["http://10.0.0.1/mcp"])]).await;
+
+        let (agent, endpoints) = agents(&store).await.remove(0);
+        assert_eq!((agent.handle.as_str(), &endpoints[0].health), ("guess", &Health::default()));
+        assert!(store.evidence(endpoints[0].id).await.unwrap().declaration.is_none());
+    }
+
+    async fn missed_turns_are_spread_out_and_not_caught_up(database) {
+        let (store, holder) = (open(&database).await, Holder::unique());
+        one_per_host(&store, 200).await;
+        store.record(&claim(&store, &holder, 0).await.iter().map(|claim| measured(claim, 0)).collect::<Vec<_>>()).await.unwrap();
+        let due_by = async |seconds| store.count_due(at(seconds)).await.unwrap();
+
+        store.respread(INTERVAL, INTERVAL, at(10)).await.unwrap();
+        assert_eq!(due_by(1799).await, 0, "a quick restart keeps the schedule");
+        store.respread(INTERVAL, INTERVAL, at(86_400)).await.unwrap();
+        assert!((90..=110).contains(&due_by(86_410).await));
+        assert_eq!(due_by(86_420).await, 200);
+    }
+
+    async fn a_shorter_interval_takes_effect_at_once(database) {
+        let store = open(&database).await;
+        one_per_host(&store, 1).await;
+        store.record(&[measured(&claim(&store, &Holder::unique(), 0).await[0], 0)]).await.unwrap();
+        store.respread(Duration::from_secs(5), INTERVAL, at(10)).await.unwrap();
+        assert_eq!(claim(&store, &Holder::unique(), 11).await.len(), 1);
+    }
+
+    async fn a_recheck_is_booked_once_in_its_period_and_may_jump_a_pause(database) {
+        let (store, holder) = (open(&database).await, Holder::unique());
+        one_per_host(&store, 1).await;
+        let first = claim(&store, &holder, 0).await.remove(0);
+        let book = async |now| store.book_rechecks(&[first.endpoint.id], Duration::from_secs(300), at(now)).await.unwrap();
+        let ids = book(0).await.0;
+        assert_eq!((book(299).await, book(300).await.0.len()), ((BTreeSet::new(), Some(at(300))), 1));
+
+        let named = async || store.claim_endpoints(Scope::Named(&ids, Duration::from_secs(60)), 9, &holder, at(1)).await.unwrap();
+        assert!(named().await.is_empty(), "a probe is in flight");
+        store.record(&[measured(&first, 0)]).await.unwrap();
+        assert_eq!(named().await[0].not_before, at(2));
+    }
+
+    async fn a_job_has_one_holder_and_only_it_saves_progress(database) {
+        let (store, first, second) = (open(&database).await, Holder::unique(), Holder::unique());
+        let state = |cursor: &str| CrawlState { cursor: Some(cursor.into()), ..CrawlState::default() };
+        let lapsed = store.claim_job("crawl", &first, at(0)).await.unwrap().unwrap();
+        assert_eq!(store.claim_job("crawl", &second, at(9)).await.unwrap(), None);
+        let current = store.claim_job("crawl", &second, at(10)).await.unwrap().unwrap();
+        assert!(store.save_crawl_state("registry", &state("new"), &current).await.unwrap());
+        assert!(!store.save_crawl_state("registry", &state("old"), &lapsed).await.unwrap());
+        assert_eq!(store.crawl_state("registry").await.unwrap(), state("new"));
+        store.release(&second, at(11)).await.unwrap();
+        assert!(store.claim_job("crawl", &first, at(11)).await.unwrap().is_some());
+    }
+}

@@ -1,0 +1,144 @@
+use assay_demo::Manner;
+use assay_testkit::{free_port, on_both_engines, serve};
+use serde_json::{Value, json};
+
+use crate::binary::Assay;
+use crate::commands::{echo, translator};
+
+/// A probed index: `echo`, `paid` and `dead` are public, `secret` is private, and `package` has no endpoint.
+async fn populate(assay: &Assay) {
+    assay.json(&format!("add --public --name echo {}/mcp", serve(echo().router()).await)).await;
+    assay
+        .json(&format!("add --public --name paid {}", serve(Manner::Paywall(1).wrap(translator().router())).await))
+        .await;
+    assay.json(&format!("add --public --name dead http://127.0.0.1:{}", free_port())).await;
+    assay.json(&format!("add --name secret {}", serve(translator().router()).await)).await;
+    assay.write(
+        "server.json",
+        json!({"name": "com.example/package", "packages": [{"registryType": "npm", "identifier": "x"}]}).to_string(),
+    );
+    assay.json("import server.json").await;
+    assay.json("probe").await;
+}
+
+/// Every documented GET, with its variables filled in.
+fn readable_paths(document: &Value, agent: &str) -> Vec<(String, Value)> {
+    let reads = document["paths"].as_object().unwrap().iter().filter(|(_, item)| item["get"].is_object());
+    let fill = |path: &str| {
+        path.replace("{id}", agent).replace("{board}", "operational").replace("{methodology}", "operational")
+    };
+    reads.map(|(path, item)| (fill(path), item["get"]["responses"].clone())).collect()
+}
+
+on_both_engines! {
+    async fn every_reply_fits_the_openapi_document_and_the_cli_prints_the_same(database) {
+        let assay = Assay::on(database);
+        populate(&assay).await;
+        let (_running, site) = assay.serve("serve --no-jobs").await;
+        let document = site.get("/openapi.json").await.json();
+        assert_eq!(readable_paths(&document, "").len(), 10);
+        for agent in ["echo", "paid", "dead", "package", "missing"] {
+            for (path, responses) in readable_paths(&document, agent) {
+                let reply = site.get(&path).await;
+                assert_eq!(reply.status, if path.contains("missing") { 404 } else { 200 }, "{path}");
+                let response = &responses[if reply.status == 200 { "200" } else { "default" }];
+                let mut schema = response["content"][reply.header("content-type").unwrap()]["schema"].clone();
+                schema["components"] = document["components"].clone();
+                jsonschema::draft202012::validate(&schema, &reply.json()).unwrap_or_else(|error| panic!("{path}: {error}"));
+            }
+        }
+        for (command, path) in [("stats", "stats"), ("rank operational --protocol a2a", "rankings/operational?protocol=a2a"), ("explain echo", "agents/echo")] {
+            assert_eq!(assay.json(command).await, site.as_operator(&format!("GET /api/v1/{path}"), "").await.json());
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_private_agent_leaves_no_trace_for_strangers() {
+    let assay = Assay::new().await;
+    populate(&assay).await;
+    let (_running, site) = assay.serve("serve --no-jobs").await;
+    let secret = site.as_operator("GET /api/v1/agents/secret", "").await.json();
+    let (id, url) = (secret["id"].as_str().unwrap(), secret["endpoint_url"].as_str().unwrap());
+
+    let api = readable_paths(&site.get("/openapi.json").await.json(), "secrets").into_iter().map(|(path, _)| path);
+    for path in api.chain(["/", "/agents", "/agents/secrets", "/sources"].map(String::from)) {
+        let body = site.get(&path).await.body.replace("secrets", "");
+        assert!(![id, url, "secret"].iter().any(|trace| body.contains(trace)), "{path}: {body}");
+    }
+    for request in
+        ["GET /api/v1/agents/secret/status", &format!("GET /agents/{id}"), "POST /api/v1/agents/secret/recheck"]
+    {
+        assert_eq!(site.send(request, "").await.status, 404, "{request}");
+    }
+    let ranks: Vec<Value> = site.api("/rankings/operational").await["agents"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|agent| agent["rank"].clone())
+        .collect();
+    assert_eq!(json!([ranks, site.api("/stats").await["total"]]), json!([[1, 2, 3], 4]));
+}
+
+#[tokio::test]
+async fn changes_need_the_token_and_the_cookie_only_reads() {
+    let assay = Assay::new().await;
+    let (_running, site) = assay.serve("serve --no-jobs").await;
+    let (token, addition) = (site.token.clone().unwrap(), r#"{"url": "http://127.0.0.1:9/mcp", "name": "mine"}"#);
+    let signed_in = site.get(&format!("/sign-in?token={token}")).await;
+    let cookie = format!("Cookie: {}", signed_in.header("set-cookie").unwrap().split(';').next().unwrap());
+    for credentials in ["X-Forwarded-For: 127.0.0.1", "Authorization: Bearer wrong", &cookie] {
+        assert_eq!(
+            site.send(&format!("POST /api/v1/agents\n{credentials}"), addition).await.status,
+            401,
+            "{credentials}"
+        );
+    }
+    assert_eq!(site.as_operator("POST /api/v1/agents", addition).await.json()["visibility"], "private");
+    assert_eq!(site.send(&format!("GET /agents/mine\n{cookie}"), "").await.status, 200);
+    assert_eq!(site.send(&format!("DELETE /api/v1/agents/mine\n{cookie}"), "").await.status, 401);
+    assert_eq!(site.as_operator("DELETE /api/v1/agents/mine", "").await.status, 200);
+    assert_eq!(site.as_operator("GET /api/v1/stats", "").await.json()["total"], 0);
+
+    assert_eq!(assay.serve("serve --no-jobs").await.1.token, None, "the token is shown once");
+    assay.json("token").await;
+    assert_eq!(site.as_operator("GET /api/v1/stats", "").await.status, 401);
+}
+
+#[tokio::test]
+async fn a_bad_request_is_a_problem_that_names_its_field() {
+    let assay = Assay::new().await;
+    let (_running, site) = assay.serve("serve --no-jobs --set limits.request_size=100").await;
+    for (request, body, status, field) in [
+        ("GET /api/v1/agents?limit=101", "", 400, Some("limit")),
+        ("GET /api/v1/agents?offset=-1", "", 400, Some("offset")),
+        ("GET /api/v1/agents?status=up", "", 400, Some("status")),
+        ("GET /api/v1/agents?colour=red", "", 400, Some("colour")),
+        ("GET /api/v1/agents?limit=1&limit=2", "", 400, Some("limit")),
+        ("GET /api/v1/rankings/operational?source=nowhere", "", 400, Some("source")),
+        ("GET /api/v1/agents/%ff", "", 400, Some("path")),
+        ("GET /api/v1/agents/%00'", "", 404, None),
+        ("GET /api/v2/agents", "", 404, None),
+        ("PUT /api/v1/stats", "", 405, None),
+        ("POST /api/v1/agents", r#"{"url": "ftp://a.example"}"#, 400, Some("url")),
+        ("POST /api/v1/agents", "{}", 400, Some("url")),
+        ("POST /api/v1/agents", "{", 400, None),
+        ("POST /api/v1/agents", &" ".repeat(101), 413, None),
+    ] {
+        let reply = site.as_operator(request, body).await;
+        let seen = (reply.status, reply.header("content-type"), reply.json()["field"].clone());
+        assert_eq!(seen, (status, Some("application/problem+json"), json!(field)), "{request}: {}", reply.body);
+    }
+}
+
+#[tokio::test]
+async fn a_stranger_may_recheck_once_in_five_minutes() {
+    let assay = Assay::new().await;
+    assay.json(&format!("add --public --name echo {}/mcp", serve(echo().router()).await)).await;
+    let (_running, site) = assay.serve("serve --no-jobs").await;
+    let status = site.send("POST /api/v1/agents/echo/recheck", "").await.json();
+    assert_eq!(json!([status["status"], status["is_alive"], status["probe_tier"]]), json!(["operational", true, 3]));
+    let again = site.send("POST /api/v1/agents/echo/recheck", "").await;
+    assert!(again.status == 429 && (1..=300).contains(&again.header("retry-after").unwrap().parse::<u32>().unwrap()));
+    assert_eq!(site.as_operator("POST /api/v1/agents/echo/recheck", "").await.status, 200);
+}

@@ -1,0 +1,62 @@
+//! Tables in the docs that must agree with the product. `UPDATE_DOCS=1` rewrites them.
+
+use assay_probe::rules::{CHECKS, RULES};
+
+use crate::binary::Assay;
+
+/// Holds the table after the marker `<!-- name -->` in a page to `rows`, the first being its head.
+pub fn assert_table(page: &str, name: &str, rows: impl IntoIterator<Item = Vec<String>>) {
+    let path = format!("{}/docs/{page}", env!("CARGO_MANIFEST_DIR"));
+    let text = std::fs::read_to_string(&path).unwrap();
+    let marker = format!("<!-- {name} -->\n");
+    let (before, rest) = text.split_once(&marker).unwrap_or_else(|| panic!("{page} has no marker for {name}"));
+    let written: String = rest.split_inclusive('\n').take_while(|line| line.starts_with('|')).collect();
+
+    let mut lines: Vec<String> = rows.into_iter().map(|cells| format!("| {} |\n", cells.join(" | "))).collect();
+    lines.insert(1, format!("{}|\n", "|---".repeat(lines[0].matches(" | ").count() + 1)));
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(path, format!("{before}{marker}{}{}", lines.concat(), &rest[written.len()..])).unwrap();
+    } else {
+        assert_eq!(
+            written,
+            lines.concat(),
+            "docs/{page} is out of date; run this test with UPDATE_DOCS=1 --test-threads=1"
+        );
+    }
+}
+
+pub fn head<const N: usize>(titles: [&str; N]) -> impl Iterator<Item = Vec<String>> + use<N> {
+    std::iter::once(titles.map(str::to_owned).to_vec())
+}
+
+#[test]
+fn every_check_and_finding_is_documented() {
+    let checks = CHECKS.iter().map(|check| {
+        vec![format!("`{}`", check.name), check.tier.to_string(), check.weight.to_string(), check.description.into()]
+    });
+    assert_table("findings.md", "checks", head(["Check", "Tier", "Weight", "Passes when"]).chain(checks));
+    let rules = RULES.iter().map(|rule| {
+        vec![
+            format!("`{}`", rule.code),
+            rule.severity.to_string(),
+            rule.check.map_or(String::new(), |check| format!("`{}`", check.name)),
+            rule.fix.into(),
+        ]
+    });
+    assert_table("findings.md", "findings", head(["Code", "Severity", "Fails", "Fix"]).chain(rules));
+}
+
+#[tokio::test]
+async fn every_setting_is_documented_with_its_default() {
+    let listed = Assay::new().await.json("settings").await;
+    let rows = listed["settings"].as_array().unwrap().iter().map(|setting| {
+        let [key, value, help] = ["key", "value", "help"].map(|field| setting[field].as_str().unwrap());
+        let default = match key {
+            "db" => "`assay/assay.db` in the user's data folder".to_owned(),
+            "offline" => "`false`".to_owned(),
+            _ => format!("`{value}`").replace("``", ""),
+        };
+        vec![format!("`{key}`"), default, help.to_owned()]
+    });
+    assert_table("settings.md", "settings", head(["Key", "Default", "Meaning"]).chain(rows));
+}

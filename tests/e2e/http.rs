@@ -1,0 +1,79 @@
+//! A bare HTTP client, which follows no redirect and hides no header.
+
+use serde_json::Value;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpStream;
+
+pub struct Site {
+    pub url: String,
+    /// Printed on a database's first start.
+    pub token: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct Reply {
+    pub status: u16,
+    head: String,
+    pub body: String,
+}
+
+impl Site {
+    /// `request` is a method and a path, and then any header lines.
+    pub async fn send(&self, request: &str, body: &str) -> Reply {
+        let (line, headers) = request
+            .split_once('\n')
+            .map_or((request, String::new()), |(line, headers)| (line, format!("{headers}\r\n")));
+        let host = self.url.trim_start_matches("http://");
+        let mut stream = TcpStream::connect(host).await.unwrap();
+        let message =
+            format!("{line} HTTP/1.0\r\nHost: {host}\r\nContent-Length: {}\r\n{headers}\r\n{body}", body.len());
+        stream.write_all(message.as_bytes()).await.unwrap();
+        let mut reply = String::new();
+        stream.read_to_string(&mut reply).await.unwrap();
+        let (head, body) = reply.split_once("\r\n\r\n").unwrap();
+        Reply { status: head[9..12].parse().unwrap(), head: head.to_owned(), body: body.to_owned() }
+    }
+
+    pub async fn as_operator(&self, request: &str, body: &str) -> Reply {
+        self.send(&format!("{request}\nAuthorization: Bearer {}", self.token.as_ref().unwrap()), body).await
+    }
+
+    pub async fn get(&self, path: &str) -> Reply {
+        self.send(&format!("GET {path}"), "").await
+    }
+
+    /// The JSON at a path under `/api/v1`.
+    pub async fn api(&self, path: &str) -> Value {
+        self.get(&format!("/api/v1{path}")).await.json()
+    }
+
+    /// Polls a path under `/api/v1` until its JSON is as `wanted`.
+    pub async fn until(&self, path: &str, wanted: impl Fn(&Value) -> bool) -> Value {
+        assay_testkit::eventually(path, async || Some(self.api(path).await).filter(&wanted)).await
+    }
+}
+
+impl Reply {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.head
+            .lines()
+            .filter_map(|line| line.split_once(": "))
+            .find(|(known, _)| known.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value)
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.body).unwrap_or_else(|_| panic!("not JSON: {self:?}"))
+    }
+
+    /// The text of each element that matches a CSS selector.
+    pub fn select(&self, selector: &str) -> Vec<String> {
+        let text = |element: scraper::ElementRef<'_>| {
+            element.text().collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ")
+        };
+        scraper::Html::parse_document(&self.body)
+            .select(&scraper::Selector::parse(selector).unwrap())
+            .map(text)
+            .collect()
+    }
+}

@@ -1,0 +1,117 @@
+use std::sync::LazyLock;
+
+use assay_demo::{A2aAgent, A2aDialect};
+use aws_lc_rs::signature::{Ed25519KeyPair, KeyPair};
+use axum::response::{Html, IntoResponse};
+use axum::routing::{any, get};
+use axum::{Json, Router};
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use serde_json::{Value, json};
+
+use super::Truth::{Broken, Flawed, Hidden, Works};
+use super::mocks::{CARD, Call, OLD_CARD, a2a, card, good_card, stalled, status, typed};
+use super::{Case, Truth, case};
+use crate::commands::translator;
+
+static KEY: LazyLock<Ed25519KeyPair> = LazyLock::new(|| Ed25519KeyPair::from_seed_unchecked(&[7; 32]).unwrap());
+
+/// A working endpoint behind an edited card.
+fn carded(name: &'static str, truth: Truth, verdict: &'static str, edit: fn(&mut Value, &str)) -> Case {
+    case(name, truth, verdict, "", card(CARD, edit).merge(a2a(|_| None)))
+}
+
+/// A good card in front of a bent endpoint.
+fn behaving(
+    name: &'static str,
+    truth: Truth,
+    verdict: &'static str,
+    bend: fn(&Call) -> Option<axum::response::Response>,
+) -> Case {
+    case(name, truth, verdict, "", good_card().merge(a2a(bend)))
+}
+
+fn speaking(declares: A2aDialect, speaks: A2aDialect) -> Router {
+    A2aAgent { declares, speaks: Some(speaks), ..translator() }.router()
+}
+
+fn remove(card: &mut Value, fields: &[&str]) {
+    card.as_object_mut().unwrap().retain(|field, _| !fields.contains(&field.as_str()));
+}
+
+fn as_v1(card: &mut Value, interfaces: Value) {
+    remove(card, &["url", "protocolVersion"]);
+    card["supportedInterfaces"] = interfaces;
+}
+
+/// A card signed as it stands, and then changed by `after`.
+fn signed(after: fn(&mut Value)) -> Router {
+    let keys =
+        json!({"keys": [{"kty": "OKP", "crv": "Ed25519", "kid": "k", "x": URL_SAFE_NO_PAD.encode(KEY.public_key())}]});
+    let sign = move |card: &mut Value, origin: &str| {
+        remove(card, &["capabilities"]);
+        let protected =
+            URL_SAFE_NO_PAD.encode(json!({"alg": "EdDSA", "kid": "k", "jku": format!("{origin}/keys")}).to_string());
+        let signature = KEY.sign(format!("{protected}.{}", URL_SAFE_NO_PAD.encode(card.to_string())).as_bytes());
+        (card["capabilities"], card["signatures"]) =
+            (json!({}), json!([{"protected": protected, "signature": URL_SAFE_NO_PAD.encode(signature)}]));
+        after(card);
+    };
+    card(CARD, sign).route("/keys", get(async move || Json(keys))).merge(a2a(|_| None))
+}
+
+fn task(call: &Call, state: &str) -> axum::response::Response {
+    call.result(json!({"kind": "task", "id": "t1", "contextId": "c1", "status": {"state": state}}))
+}
+
+#[rustfmt::skip]
+pub fn cases() -> Vec<Case> {
+    vec![
+        case("1.0 over JSON-RPC", Works, "operational", "", speaking(A2aDialect::V1JsonRpc, A2aDialect::V1JsonRpc)).and(|report| report["protocol_version"] == "1.0"),
+        case("1.0 over HTTP+JSON", Works, "operational", "/a2a", speaking(A2aDialect::V1HttpJson, A2aDialect::V1HttpJson)).and(|report| report["transport"] == "http-json"),
+        case("1.0 with a tenant", Works, "operational", "", card(CARD, |card, origin| as_v1(card, json!([{"url": format!("{origin}/rpc"), "protocolBinding": "JSONRPC", "protocolVersion": "1.0", "tenant": "acme"}])))
+            .merge(a2a(|call| Some(if call.json["params"]["tenant"] == "acme" && call.headers["a2a-version"] == "1.0" { call.error(-32001, "Task not found") } else { call.error(-32602, "No tenant") })))),
+        case("0.3, given the URL of its card", Works, "operational", CARD, good_card().merge(a2a(|_| None))).and(|report| report["skills"][0]["name"] == "Echo"),
+        case("0.2, at the old path only (report 9)", Works, "operational", "", card(OLD_CARD, |card, _| remove(card, &["protocolVersion"])).merge(a2a(|_| None))).and(|report| report["protocol_version"] == "0.2"),
+        case("0.1", Works, "operational", "", card(OLD_CARD, |card, _| { remove(card, &["protocolVersion", "description", "defaultInputModes"]); card["authentication"] = json!({"schemes": []}); }).merge(a2a(|_| None))).and(|report| report["protocol_version"] == "0.1"),
+        case("0.3, at the old path only", Works, "operational a2a.card_path", "", card(OLD_CARD, |_, _| {}).merge(a2a(|_| None))),
+        case("Under a prefix, with 405 at the root (report 9)", Works, "operational", "/agents/b", Router::new().nest("/agents/b", card(CARD, |card, origin| card["url"] = json!(format!("{origin}/agents/b/rpc"))).merge(a2a(|_| None))).fallback(async || status(405))),
+        case("At a path, with 403 under it and its card at the origin", Works, "operational", "/rpc", good_card().merge(a2a(|_| None)).fallback(async || status(403))),
+        case("Behind a web app that answers every other path", Works, "operational", "/rpc", good_card().merge(a2a(|_| None)).fallback(async || Html("<html>"))),
+        case("Signed without its empty fields, as Python signs (report 11)", Works, "operational", "", signed(|_| {})).and(|report| report["card_signature"] == "verified"),
+        case("Changed after it was signed", Works, "operational a2a.signature_unverified", "", signed(|card| card["name"] = json!("Other"))).and(|report| report["card_signature"] == "unverified"),
+        case("Security scheme unwrapped and full of nulls (report 13)", Works, "operational a2a.card_null", "", card(CARD, |card, origin| {
+            as_v1(card, json!([{"url": format!("{origin}/rpc"), "protocolBinding": "JSONRPC", "protocolVersion": "1.0", "tenant": null}]));
+            card["securitySchemes"] = json!({"token": {"scheme": "bearer", "description": null}});
+        }).merge(a2a(|call| Some(call.error(-32001, "Task not found"))))).and(|report| report["findings"][1]["code"] == "a2a.security_scheme"),
+        carded("Declares x402 in its card", Works, "operational", |card, _| card["capabilities"]["extensions"] = json!([{"uri": "https://github.com/google-a2a/a2a-x402/v0.1"}])).and(|report| report["payment"]["declared"] == true),
+        carded("Declares streaming that it lacks", Works, "operational a2a.capability", |card, _| card["capabilities"]["streaming"] = json!(true)),
+        carded("Declares a login that it does not enforce", Works, "operational a2a.auth_unenforced", |card, _| (card["securitySchemes"], card["security"]) = (json!({"t": {"type": "http", "scheme": "bearer"}}), json!([{"t": []}]))),
+        behaving("Uses its own code for an unknown task", Works, "operational a2a.error_code", |call| Some(call.error(-32000, "No such task"))),
+        behaving("Sends its errors with HTTP 404", Works, "operational", |call| Some((status(404), call.error(-32001, "Task not found")).into_response())),
+        behaving("Finishes a real task after a while", Works, "operational", |call| (call.is("message/send") || call.json["params"]["id"] == "t1").then(|| task(call, if call.is("tasks/get") { "completed" } else { "working" }))).with("--message hi").and(|report| report["timed_call"]["kind"] == "real" && report["timed_call"]["outcome"] == "completed"),
+        behaving("Answers a real message in an undeclared mode", Works, "operational a2a.output_mode", |call| call.is("message/send").then(|| call.result(json!({"kind": "message", "messageId": "m", "role": "agent", "parts": [{"kind": "data", "data": {}}]})))).with("--message hi"),
+        behaving("Fails a real task", Flawed, "degraded call.failed", |call| call.is("message/send").then(|| task(call, "failed"))).with("--message hi"),
+        behaving("Answers a real message in its own format", Flawed, "degraded a2a.reply_shape", |call| call.is("message/send").then(|| call.result(json!({"reply": "hi"})))).with("--message hi"),
+        case("Claims 1.0 and speaks 0.3 (report 10)", Flawed, "degraded a2a.version_mismatch", "", speaking(A2aDialect::V1JsonRpc, A2aDialect::V0_3)).and(|report| report["protocol_version"] == "0.3"),
+        case("Claims 0.3 and speaks 1.0", Flawed, "degraded a2a.version_mismatch", "", speaking(A2aDialect::V0_3, A2aDialect::V1JsonRpc)),
+        carded("Advertises `0.0.0.0` (report 8)", Flawed, "degraded a2a.card_address", |card, _| card["url"] = json!("http://0.0.0.0:8000/rpc")),
+        carded("Advertises a relative URL", Flawed, "degraded a2a.card_address", |card, _| card["url"] = json!("/rpc")),
+        carded("Lacks required fields", Flawed, "degraded a2a.card_field", |card, _| remove(card, &["version", "skills"])),
+        carded("Prefers a dead interface to a live one", Flawed, "degraded a2a.interface_dead", |card, origin| (card["url"], card["additionalInterfaces"]) = (json!(format!("{origin}/gone")), json!([{"url": format!("{origin}/rpc"), "transport": "JSONRPC"}]))),
+        case("Has no card", Flawed, "degraded a2a.card_missing", "/rpc", a2a(|_| None)),
+        behaving("Cannot get tasks at all", Flawed, "degraded a2a.task_lookup", |call| Some(call.error(-32601, "Method not found"))),
+        behaving("Invents any task that it is asked for", Flawed, "degraded a2a.task_lookup", |call| Some(task(call, "completed"))),
+        case("A good card, and 404 at its endpoint", Broken, "reachable http.not_protocol", "", good_card()),
+        case("A good card, and a web page at its endpoint", Broken, "reachable http.not_protocol", "", good_card().route("/rpc", any(async || Html("<html>")))),
+        behaving("A good card, and 502 at its endpoint", Broken, "reachable http.server_error", |_| Some(status(502).into_response())),
+        behaving("A good card, and an internal error", Broken, "reachable rpc.error", |call| Some(call.error(-32603, "Internal error"))),
+        behaving("A good card, and an endpoint that hangs", Broken, "reachable net.timeout", |_| Some(typed("application/json", stalled(String::new())))).impatient(),
+        case("A good card, and a closed port", Broken, "reachable net.connect", "", card(CARD, |card, _| card["url"] = json!(format!("http://127.0.0.1:{}/", assay_testkit::free_port())))).with("--allow 127.0.0.1"),
+        case("Advertises `0.0.0.0`, and has no endpoint (report 8)", Broken, "reachable http.not_protocol", "", card(CARD, |card, _| card["url"] = json!("http://0.0.0.0:8000/"))),
+        case("HTTP+JSON with only a router's own 404", Broken, "reachable http.not_protocol", "", card(CARD, |card, _| card["preferredTransport"] = json!("HTTP+JSON")).fallback(async || (status(404), Json(json!({"message": "Route GET:/rpc/v1/tasks/x not found"}))))),
+        case("Dead, on a host whose own card is a neighbour's", Broken, "offline http.server_error", "/agents/b", good_card().merge(a2a(|_| None)).route("/agents/b", any(async || status(503)))),
+        carded("Offers only gRPC", Hidden, "unknown unmeasured.grpc", |card, _| as_v1(card, json!([{"url": "agent.example:443", "protocolBinding": "GRPC", "protocolVersion": "1.0"}]))).and(|report| report["checks"][0]["passed"] == true),
+        carded("Points to a port that the operator did not name", Hidden, "unknown unmeasured.address", |card, _| card["url"] = json!(format!("http://127.0.0.1:{}/", assay_testkit::free_port()))),
+    ]
+}

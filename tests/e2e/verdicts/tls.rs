@@ -1,0 +1,84 @@
+use std::sync::{Arc, LazyLock};
+
+use axum::Router;
+use axum::http::HeaderMap;
+use axum::response::Redirect;
+use axum::routing::any;
+use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, date_time_ymd};
+use tokio::net::{TcpListener, TcpStream};
+use tokio_rustls::TlsAcceptor;
+use tokio_rustls::rustls::ServerConfig;
+use tokio_rustls::rustls::crypto::aws_lc_rs::default_provider;
+use tokio_rustls::rustls::pki_types::PrivatePkcs8KeyDer;
+
+use super::Truth::{Broken, Works};
+use super::mocks::mcp;
+use super::{Case, started};
+
+/// The one authority that the suite's prober trusts.
+pub static AUTHORITY: LazyLock<CertifiedIssuer<'static, KeyPair>> = LazyLock::new(|| {
+    let mut params = CertificateParams::default();
+    params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    params.distinguished_name.push(DnType::CommonName, "Test authority");
+    CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap()
+});
+
+enum Certificate {
+    Good,
+    Expiring,
+    Expired,
+    SelfSigned,
+    ForAnotherHost,
+}
+
+/// A proxy that ends TLS in front of `server`.
+async fn behind_tls(certificate: Certificate, server: Router, path: &str) -> String {
+    let host = if matches!(certificate, Certificate::ForAnotherHost) { "other.example" } else { "localhost" };
+    let (mut params, key) = (CertificateParams::new([host.to_owned()]).unwrap(), KeyPair::generate().unwrap());
+    params.not_after = match certificate {
+        Certificate::Expired => date_time_ymd(2020, 1, 1),
+        Certificate::Expiring => (std::time::SystemTime::now() + std::time::Duration::from_hours(48)).into(),
+        _ => date_time_ymd(2099, 1, 1),
+    };
+    let signed = if matches!(certificate, Certificate::SelfSigned) {
+        params.self_signed(&key)
+    } else {
+        params.signed_by(&key, &AUTHORITY)
+    };
+    let key = PrivatePkcs8KeyDer::from(key.serialize_der()).into();
+    let config = ServerConfig::builder_with_provider(Arc::new(default_provider()))
+        .with_safe_default_protocol_versions()
+        .unwrap();
+    let acceptor = TlsAcceptor::from(Arc::new(
+        config.with_no_client_auth().with_single_cert(vec![signed.unwrap().into()], key).unwrap(),
+    ));
+
+    let (listener, backend) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), assay_testkit::serve(server).await);
+    let url = format!("https://localhost:{}{path}", listener.local_addr().unwrap().port());
+    tokio::spawn(async move {
+        while let Ok((stream, _)) = listener.accept().await {
+            let (handshake, backend) = (acceptor.accept(stream), backend.replace("http://", ""));
+            tokio::spawn(async move {
+                tokio::io::copy_bidirectional(&mut handshake.await?, &mut TcpStream::connect(backend).await?).await
+            });
+        }
+    });
+    url
+}
+
+#[rustfmt::skip]
+pub fn cases() -> Vec<Case> {
+    let good = || mcp(|_| None);
+    let downgrading = good().route("/mcp/", any(async |headers: HeaderMap| Redirect::temporary(&format!("http://{}/mcp", headers["host"].to_str().unwrap()))));
+    vec![
+        started("A good certificate", Works, "operational", behind_tls(Certificate::Good, good(), "/mcp"))
+            .and(|report| report["tls_valid"] == true && report["timings"]["tls_ms"].is_number() && report["certificate_expires_at"] == "2099-01-01T00:00:00Z"),
+        started("A certificate that expires in two days", Works, "operational net.certificate_expiring", behind_tls(Certificate::Expiring, good(), "/mcp")),
+        started("Redirects `/mcp/` to plain HTTP (report 7)", Works, "operational http.redirect_downgrade", behind_tls(Certificate::Good, downgrading, "/mcp/")),
+        started("An expired certificate", Broken, "offline net.tls", behind_tls(Certificate::Expired, good(), "/mcp"))
+            .and(|report| report["tls_valid"] == false && report["findings"][0]["seen"] == "TLS failed: the certificate has expired"),
+        started("A self-signed certificate", Broken, "offline net.tls", behind_tls(Certificate::SelfSigned, good(), "/mcp")),
+        started("A certificate for another host", Broken, "offline net.tls", behind_tls(Certificate::ForAnotherHost, good(), "/mcp")),
+        started("Plain HTTP on an HTTPS URL", Broken, "offline net.tls", async move { assay_testkit::serve(good()).await.replace("http:", "https:") }),
+    ]
+}

@@ -35,7 +35,7 @@ pub fn all_keys() -> Vec<Key> {
     let database = Key {
         name: "db".to_owned(),
         help: "A SQLite file, or a postgres:// URL.".to_owned(),
-        show: Box::new(|config| values::shown(&config.database().ok())),
+        show: Box::new(|config| values::shown(&config.chosen_database())),
         set: Box::new(|config, text| text.parse().map(|database| config.db = Some(database))),
     };
     let general = [

@@ -5,7 +5,7 @@ mod keys;
 mod values;
 
 use std::collections::BTreeMap;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 
 use assay_model::text;
@@ -64,11 +64,20 @@ impl Config {
     }
 
     pub fn database(&self) -> Result<Database, Failure> {
-        let default = || Some(Database::Sqlite(dirs::data_dir()?.join("assay").join("assay.db")));
-        self.db
-            .clone()
-            .or_else(default)
-            .ok_or_else(|| Failure::usage("this user has no data folder; name a database with --db"))
+        let database = self
+            .chosen_database()
+            .ok_or_else(|| Failure::usage("this user has no data folder; name a database with --db"))?;
+        let is_loopback = |host: &str| {
+            host == "localhost" || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
+        };
+        match database.host().filter(|host| self.service.net.policy.offline && !is_loopback(host)) {
+            Some(host) => Err(Failure::usage(format!("offline mode does not contact {host}, where the database is"))),
+            None => Ok(database),
+        }
+    }
+
+    fn chosen_database(&self) -> Option<Database> {
+        self.db.clone().or_else(|| Some(Database::Sqlite(dirs::data_dir()?.join("assay").join("assay.db"))))
     }
 }
 

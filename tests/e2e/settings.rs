@@ -73,3 +73,9 @@ async fn a_database_password_is_never_shown() {
         "postgres://db.example/assay"
     );
 }
+
+#[tokio::test]
+async fn offline_covers_the_database_too() {
+    let error = Assay::new().await.refusal(2, "stats --db postgres://127.0.0.2.invalid/assay").await;
+    assert_eq!(error, "error: offline mode does not contact 127.0.0.2.invalid, where the database is");
+}

@@ -147,3 +147,46 @@ fn explain(error: &std::io::Error) -> String {
         _ => error.to_string(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use hickory_resolver::config::{NameServerConfig, ResolverConfig};
+    use hickory_resolver::net::runtime::TokioRuntimeProvider;
+    use tokio::net::UdpSocket;
+
+    use super::*;
+
+    /// Asks a name server of our own, which answers with `code`, or not at all.
+    async fn resolve_with(code: Option<ResponseCode>) -> Result<Vec<IpAddr>, Error> {
+        let socket = UdpSocket::bind("127.0.0.1:0").await.unwrap();
+        let mut server = NameServerConfig::udp([127, 0, 0, 1].into());
+        server.connections[0].port = socket.local_addr().unwrap().port();
+        tokio::spawn(async move {
+            let mut query = [0; 512];
+            while let (Ok((_, client)), Some(code)) = (socket.recv_from(&mut query).await, code) {
+                let question = &query[12..12 + query[12..].iter().position(|byte| *byte == 0).unwrap() + 5];
+                let answers = code == ResponseCode::NoError && question.ends_with(&[0, 1, 0, 1]);
+                let head = [query[0], query[1], 0x81, 0x80 | code.low(), 0, 1, 0, answers.into(), 0, 0, 0, 0];
+                let record: &[u8] =
+                    if answers { &[0xc0, 12, 0, 1, 0, 1, 0, 0, 0, 60, 0, 4, 127, 0, 0, 7] } else { &[] };
+                socket.send_to(&[&head, question, record].concat(), client).await.unwrap();
+            }
+            std::future::pending::<()>().await;
+        });
+        let mut builder = TokioResolver::builder_with_config(
+            ResolverConfig::from_name_servers(vec![server]),
+            TokioRuntimeProvider::default(),
+        );
+        builder.options_mut().timeout = Duration::from_millis(if code.is_some() { 10_000 } else { 50 });
+        Dns(builder.build().unwrap().into()).resolve("agent.example").await
+    }
+
+    #[tokio::test]
+    async fn a_missing_name_is_their_fault_and_a_silent_resolver_is_ours() {
+        assert_eq!(resolve_with(Some(ResponseCode::NoError)).await, Ok(vec![[127, 0, 0, 7].into()]));
+        assert_eq!(resolve_with(Some(ResponseCode::NXDomain)).await, Err(Error::NoSuchHost("agent.example".into())));
+        assert_eq!(resolve_with(Some(ResponseCode::ServFail)).await, Err(Error::BrokenDns("agent.example".into())));
+        assert!(resolve_with(Some(ResponseCode::Refused)).await.unwrap_err().is_ours());
+        assert!(resolve_with(None).await.unwrap_err().is_ours());
+    }
+}

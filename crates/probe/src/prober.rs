@@ -130,7 +130,9 @@ async fn detect(visit: &mut Visit<'_>, blank: Probe) {
             || report.probe.http_status == Some(429)
             || (identified
                 && (protocol == Protocol::Mcp || !matches!(report.status(), Status::Degraded | Status::Reachable)));
-        reports.push(((report.status().is_up() != Some(true), !identified, report.status(), protocol), report));
+        // A sign of life outweighs everything, and a doubt outweighs a failure in the wrong protocol.
+        let is_up = report.status().is_up();
+        reports.push(((is_up != Some(true), !identified, is_up.is_some(), report.status(), protocol), report));
         if settled {
             break;
         }

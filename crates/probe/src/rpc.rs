@@ -21,6 +21,14 @@ pub(crate) struct RpcError {
     pub data: Value,
 }
 
+impl RpcError {
+    /// Whether the server turned the request down, rather than failed while serving it.
+    pub fn rejects_request(&self) -> bool {
+        const INVALID_REQUEST_METHOD_OR_PARAMS: std::ops::RangeInclusive<i64> = -32602..=-32600;
+        INVALID_REQUEST_METHOD_OR_PARAMS.contains(&self.code) || self.message.to_lowercase().contains("method")
+    }
+}
+
 impl fmt::Display for RpcError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "JSON-RPC error {}: {}", self.code, self.message)

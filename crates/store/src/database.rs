@@ -6,6 +6,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use sqlx::any::AnyPoolOptions;
+use sqlx::postgres::PgConnectOptions;
 use sqlx::{Any, AnyConnection, AnyPool, Connection, Executor, Transaction};
 use url::Url;
 
@@ -51,6 +52,13 @@ impl fmt::Debug for Database {
 }
 
 impl Database {
+    /// The host that a connection goes to over TCP, if any.
+    pub fn host(&self) -> Option<String> {
+        let Self::Postgres(url) = self else { return None };
+        let options = PgConnectOptions::from_str(url.as_str()).ok()?;
+        Some(options.get_host().to_owned()).filter(|host| options.get_socket().is_none() && !host.starts_with('/'))
+    }
+
     /// Lists the tables that exist.
     pub(crate) fn tables_query(&self) -> &'static str {
         match self {

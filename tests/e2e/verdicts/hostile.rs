@@ -69,7 +69,7 @@ pub fn cases() -> Vec<Case> {
         case("5,001 tools", Flawed, "degraded limit.exceeded", "/mcp", mcp_on("tools/list", |call| tools_reply(call, &many_tools(5001)))).and(has_5000_tools),
         case("New tools on page after page, without end", Flawed, "degraded limit.exceeded", "/mcp", mcp_on("tools/list", |call| call.result(json!({"tools": [tool(&format!("t{}", call.json["id"]))], "nextCursor": call.json["id"].to_string()})))),
         case("A list of two million tiny values", Flawed, "degraded limit.exceeded", "/mcp", mcp_on("tools/list", |call| tools_reply(call, &("[0],".repeat(2_000_000) + "0")))),
-        case("A list of 55,000 nameless objects", Flawed, "degraded mcp.tool_unnamed", "/mcp", mcp_on("tools/list", |call| tools_reply(call, &(r#"{"a":"b"},"#.repeat(55_000) + "0")))),
+        case("A list of 55,000 nameless objects", Flawed, "degraded limit.exceeded", "/mcp", mcp_on("tools/list", |call| tools_reply(call, &(r#"{"a":"b"},"#.repeat(55_000) + "0")))),
         case("A card with 50,000 empty skills", Flawed, "degraded a2a.skill_field", "", card(CARD, |card, _| card["skills"] = json!(vec![json!({"id": 1}); 50_000])).merge(a2a(|_| None))).and(|report| report["findings"].as_array().unwrap().len() < 30),
         case("A web page", Broken, "reachable http.not_protocol", "", always(Html("<!doctype html><h1>Welcome</h1>"))),
         case("404 everywhere", Broken, "reachable http.not_protocol", "/mcp", Router::new()),

@@ -7,7 +7,7 @@ use uuid::Uuid;
 use super::binding::{Binding, Operation, TASK_NOT_FOUND, UNSUPPORTED, says_task_not_found};
 use crate::miss::Miss;
 use crate::report::Report;
-use crate::rpc::{Answer, METHOD_NOT_FOUND};
+use crate::rpc::Answer;
 use crate::rules::{self, Rule};
 use crate::visit::Visit;
 
@@ -56,7 +56,7 @@ async fn ask(visit: &mut Visit<'_>, binding: Binding, has_card: bool) -> Result<
         }
         Err(error) if says_task_not_found(&error.message) && has_card => Sign::NotFoundByAnotherCode,
         Err(error) if error.code == UNSUPPORTED && has_card => Sign::Unsupported,
-        Err(error) if error.code == METHOD_NOT_FOUND && has_card && answer.is_addressed => Sign::UnknownMethod,
+        Err(error) if error.rejects_request() && has_card && answer.is_addressed => Sign::UnknownMethod,
         _ if answer.result()?["status"].text("state").is_some() => Sign::InventedTask,
         _ => {
             return Err(Miss::defect(

@@ -2,6 +2,7 @@
 
 mod binding;
 mod capabilities;
+mod interfaces;
 mod locate;
 mod lookup;
 mod message;
@@ -10,18 +11,19 @@ mod shape;
 mod signature;
 mod validate;
 
-use assay_model::card::{A2aVersion, Card, Interface};
-use assay_model::{CallKind, Declaration, EndpointUrl, Finding, Status, Transport};
-use assay_net::{Error, Reach, literal_addresses};
+use assay_model::card::{A2aVersion, Card};
+use assay_model::{CallKind, Declaration, Finding, Status, Transport};
+use assay_net::{Error, Reach};
 use serde_json::Value;
 use tokio::time::Instant;
-use url::Url;
 
 use crate::miss::Miss;
+use crate::payment;
 use crate::report::Findings;
+use crate::rules::{self, Rule};
 use crate::visit::Visit;
-use crate::{payment, rules};
 use binding::{Binding, Operation};
+use interfaces::Interfaces;
 use locate::Found;
 
 /// Every defect of an Agent Card, by the rules of its own version.
@@ -39,82 +41,67 @@ pub(crate) async fn probe(visit: &mut Visit<'_>) {
     }
 }
 
-/// The listed URL is all there is to go on.
 async fn without_card(visit: &mut Visit<'_>, card_miss: Miss) {
-    let listed = Binding::assumed(visit.target.url.as_url().clone(), visit.target.transport);
-    match lookup::attempt(visit, listed, false).await {
-        Ok(reply) => {
-            if card_miss.is_fault() {
-                visit.report.blame(
-                    rules::CARD_MISSING,
-                    format!("no Agent Card: {}", card_miss.seen()),
-                    &card_miss.exchange,
-                );
-            }
-            let binding = reply.record(&mut visit.report, None);
-            message::send(visit, &binding, &Value::Null).await;
-        }
+    let flaw = card_miss.is_fault().then(|| (rules::CARD_MISSING, format!("no Agent Card: {}", card_miss.seen())));
+    match call_listed_url(visit, flaw).await {
+        Ok(()) => {}
         // The card is gated or hidden, and with it where the endpoint is.
-        Err(miss) if miss.is_fault() && !card_miss.is_fault() => visit.conclude(card_miss).await,
+        Err(miss) if miss.status() == Status::Reachable && !card_miss.is_fault() => visit.conclude(card_miss).await,
         Err(miss) => visit.conclude(miss).await,
     }
 }
 
 async fn with_card(visit: &mut Visit<'_>, found: Found) {
-    const MOST_INTERFACES: usize = 3;
     let card = Card::read(&found.json);
-    let listed = visit.target.url.clone();
-    let is_listed =
-        |interface: &Interface| interface.url.parse::<EndpointUrl>().is_ok_and(|url| locate::is_same(&url, &listed));
-    let is_its_own = found.is_for_target || card.interfaces.iter().any(is_listed);
+    let served_from = visit.session.contact(&found.url).and_then(|contact| contact.address);
+    let mut interfaces = Interfaces::of(&card, visit.target, served_from);
 
-    let mut interfaces: Vec<&Interface> =
-        card.interfaces.iter().filter(|interface| interface.transport != Some(Transport::Grpc)).collect();
-    interfaces.sort_by_key(|interface| (!is_listed(interface), interface.transport.is_none()));
-    let mut bindings: Vec<Binding> = Vec::new();
-    let mut unusable = Vec::new();
-    for interface in &interfaces {
-        match usable_url(visit, &found, &interface.url) {
-            Some(url) => bindings.push(Binding::declared(url, interface)),
-            // A binding of its own may have an address of its own kind.
-            None if interface.transport.is_none() => {}
-            None => unusable.push(*interface),
-        }
-    }
-    if !is_its_own {
-        // The card at the origin may be a neighbour's, which proves nothing about this URL.
+    // The card at an origin may be a neighbour's, and one that points to another domain anyone's.
+    let is_shared = !found.is_for_target && !interfaces.names_target;
+    let foreign = interfaces.foreign.first().filter(|_| interfaces.callable.is_empty());
+    if is_shared || foreign.is_some() {
         let seen = format!("the card at {} does not name this URL", found.url);
-        let direct =
-            lookup::attempt(visit, Binding::assumed(listed.as_url().clone(), visit.target.transport), false).await;
-        let nothing_here = matches!(&direct, Err(miss) if matches!(miss.exchange.status, Some(404 | 405)));
-        match direct {
-            Ok(reply) => {
-                visit.report.findings.add(rules::CARD_ELSEWHERE, seen);
-                reply.record(&mut visit.report, None);
-                return;
+        let Err(miss) = call_listed_url(visit, Some((rules::CARD_ELSEWHERE, seen.clone()))).await else { return };
+        match foreign {
+            _ if !matches!(miss.exchange.status, Some(200 | 404 | 405)) => return visit.conclude(miss).await,
+            Some(foreign) if !is_shared => {
+                return visit.report.findings.add(rules::OTHER_DOMAIN, format!("the card names {}", foreign.url));
             }
-            Err(_) if nothing_here && visit.target.own => {
+            // Nothing is at the operator's URL, so the host's one agent is probably what was meant.
+            None if visit.target.own && miss.exchange.status != Some(200) => {
                 visit.report.findings.add(rules::CARD_ELSEWHERE, seen + "; probed the one it names")
             }
-            Err(miss) => return visit.conclude(miss).await,
+            _ => return visit.conclude(miss).await,
         }
     }
-    visit.memory.card_url = found.url.as_str().parse().ok().filter(|_| is_its_own);
+    visit.memory.card_url = found.url.as_str().parse().ok().filter(|_| !is_shared);
     declare(visit, &found, &card).await;
 
-    for interface in &unusable {
+    for interface in &interfaces.unusable {
         visit.report.blame(rules::CARD_ADDRESS, format!("the card advertises {}", interface.url), &found.exchange);
     }
-    let is_grpc_only = interfaces.is_empty() && !card.interfaces.is_empty();
-    if is_grpc_only {
+    if interfaces.is_grpc_only {
         visit.report.probe.transport = Some(Transport::Grpc);
         return visit.report.findings.add(rules::GRPC_ONLY, "the card offers only gRPC, which Assay does not call");
     }
-    if bindings.is_empty() {
-        bindings.push(Binding::guessed(&listed, &found.url, unusable.first().copied(), card.version));
+    if interfaces.callable.is_empty() {
+        interfaces.callable.push(Binding::guessed(
+            &visit.target.url,
+            &found.url,
+            interfaces.unusable.first().copied(),
+            card.version,
+        ));
     }
-    bindings.truncate(MOST_INTERFACES);
-    call(visit, bindings, &found.json, &card).await;
+    call(visit, interfaces.callable, &found.json, &card, served_from.map(Reach::of)).await;
+}
+
+/// With no card to go by. If the URL does speak A2A, `flaw` is what that shows about its card.
+async fn call_listed_url(visit: &mut Visit<'_>, flaw: Option<(&'static Rule, String)>) -> Result<(), Miss> {
+    let listed = Binding::assumed(visit.target.url.as_url().clone(), visit.target.transport);
+    let binding = lookup::attempt(visit, listed, false).await?.record(&mut visit.report, None);
+    flaw.into_iter().for_each(|(rule, seen)| visit.report.findings.add(rule, seen));
+    message::send(visit, &binding, &Value::Null).await;
+    Ok(())
 }
 
 /// Checks the card and records what it declares.
@@ -142,7 +129,7 @@ async fn declare(visit: &mut Visit<'_>, found: &Found, card: &Card) {
 }
 
 /// Calls the interfaces in turn until one answers.
-async fn call(visit: &mut Visit<'_>, bindings: Vec<Binding>, json: &Value, card: &Card) {
+async fn call(visit: &mut Visit<'_>, bindings: Vec<Binding>, json: &Value, card: &Card, card_reach: Option<Reach>) {
     let mut misses: Vec<(Binding, Miss, std::time::Duration)> = Vec::new();
     for binding in bindings {
         let started = Instant::now();
@@ -187,7 +174,7 @@ async fn call(visit: &mut Visit<'_>, bindings: Vec<Binding>, json: &Value, card:
     }
     match miss.net_error() {
         // A name that resolves to a private address is as unusable as the address itself.
-        Some(Error::Forbidden(address)) if card_is_public(visit) => {
+        Some(Error::Forbidden(address)) if card_reach == Some(Reach::Public) => {
             visit.report.probe.status = Status::Reachable;
             visit
                 .report
@@ -203,23 +190,4 @@ async fn call(visit: &mut Visit<'_>, bindings: Vec<Binding>, json: &Value, card:
         }
         _ => visit.conclude(miss).await,
     }
-}
-
-/// `None` for an address that no client of this card could use. Such an address is never dialled.
-fn usable_url(visit: &Visit<'_>, found: &Found, advertised: &str) -> Option<Url> {
-    let url = advertised.parse::<EndpointUrl>().ok()?.as_url().clone();
-    let reach = literal_addresses(&url).and_then(|addresses| addresses.first().copied()).map(Reach::of);
-    let card_reach = visit.session.contact(&found.url).and_then(|contact| contact.address).map(Reach::of);
-    match (reach, card_reach) {
-        (Some(Reach::Nowhere), _)
-        | (Some(Reach::Private | Reach::Loopback), Some(Reach::Public))
-        | (Some(Reach::Loopback), Some(Reach::Private)) => None,
-        _ => Some(url),
-    }
-}
-
-fn card_is_public(visit: &Visit<'_>) -> bool {
-    let card_url =
-        visit.report.declaration.as_ref().and_then(|declaration| declaration.card_url.as_ref()?.parse().ok());
-    card_url.and_then(|url| visit.session.contact(&url)?.address).map(Reach::of) == Some(Reach::Public)
 }

@@ -1,11 +1,13 @@
 //! The loop that claims endpoints, probes them side by side, and stores the results in batches.
 
 use std::collections::BTreeSet;
+use std::panic::AssertUnwindSafe;
 use std::time::Duration;
 
 use assay_model::{EndpointId, Probe, RealCall, Status, Viewer};
 use assay_probe::{Options, Outcome, Prober, rules};
 use assay_store::{Claim, Holder, LEASE, Measurement, Scope};
+use futures_util::FutureExt;
 use jiff::Timestamp;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep};
@@ -74,8 +76,27 @@ impl Service {
         }
         let memory = claim.endpoint.health.memory.clone();
         let (stalls, started) = (pulse.stalls(), Instant::now());
-        let mut outcome =
-            prober.probe(&target, Options { memory: memory.clone(), ..Options::default() }, Timestamp::now()).await;
+        let probed_at = Timestamp::now();
+        let unmeasured = |excuse: &str| {
+            let probe = Probe {
+                findings: vec![rules::OWN_OUTAGE.finding(excuse)],
+                ..Probe::blank(target.url.clone(), probed_at)
+            };
+            Outcome {
+                probe,
+                declaration: None,
+                memory: memory.clone(),
+                retry_after: None,
+                made_contact: true,
+                unconnected: false,
+            }
+        };
+        // Were a reply ever to crash the prober, that endpoint must not stop the sweep each time it is due.
+        let probe = prober.probe(&target, Options { memory: memory.clone(), ..Options::default() }, probed_at);
+        let outcome = AssertUnwindSafe(probe)
+            .catch_unwind()
+            .await
+            .unwrap_or_else(|_| unmeasured("the prober failed; the log has the cause"));
         let excuse = if pulse.stalls() != stalls {
             Some("this machine was suspended during the probe")
         } else if outcome.unconnected
@@ -86,11 +107,7 @@ impl Service {
         } else {
             None
         };
-        if let Some(excuse) = excuse {
-            let findings = vec![rules::OWN_OUTAGE.finding(excuse)];
-            let probe = Probe { findings, ..Probe::blank(target.url, outcome.probe.probed_at) };
-            outcome = Outcome { probe, declaration: None, memory, ..outcome };
-        }
+        let outcome = excuse.map_or(outcome, unmeasured);
         measure(claim, outcome, purpose, self.settings(), Timestamp::now())
     }
 }

@@ -111,7 +111,10 @@ fn describe_stats(text: &mut Text, stats: &Stats) {
     }
     let [with_endpoint, online, probed] =
         [stats.with_endpoint, stats.online, stats.endpoints_probed].map(text::thousands);
-    text.line(format!("{}; {with_endpoint} with an endpoint; {online} up.", bold(&text::count(stats.total, "agent"))));
+    text.line(format!(
+        "{}; {with_endpoint} with an endpoint; {online} known to be up.",
+        bold(&text::count(stats.total, "agent"))
+    ));
     text.line(format!("{}, of which {probed} probed.", text::count(stats.endpoints, "endpoint")));
     let groups: [(_, Vec<(String, u64)>); 3] = [
         (

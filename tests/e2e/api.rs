@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::binary::Assay;
 use crate::commands::{echo, translator};
+use crate::verdicts::mocks::mcp_on;
 
 /// A probed index: `echo`, `paid` and `dead` are public, `secret` is private, and `package` has no endpoint.
 async fn populate(assay: &Assay) {
@@ -78,6 +79,29 @@ async fn a_private_agent_leaves_no_trace_for_strangers() {
         .map(|agent| agent["rank"].clone())
         .collect();
     assert_eq!(json!([ranks, site.api("/stats").await["total"]]), json!([[1, 2, 3], 4]));
+}
+
+#[tokio::test]
+async fn a_real_calls_arguments_and_reply_and_a_private_registry_stay_the_operators() {
+    let quoting = mcp_on("tools/call", |call| call.error(-32602, &format!("Bad key in {}", call.json["params"])));
+    let assay = Assay::new().await;
+    assay
+        .json(&format!(
+            r#"add {}/mcp --public --name paid --tool echo --arguments {{"key":"hunter2"}}"#,
+            serve(quoting).await
+        ))
+        .await;
+    assay.json("probe").await;
+    assay.refusal(1, "crawl mcp-registry --url http://hunter2.corp.example").await;
+    let (_running, site) = assay.serve("serve --no-jobs").await;
+    for path in
+        ["/", "/sources", "/agents/paid", "/api/v1/agents/paid", "/api/v1/agents/paid/status", "/api/v1/sources"]
+    {
+        assert!(!site.get(path).await.body.contains("hunter2"), "{path}");
+    }
+    for path in ["/api/v1/agents/paid", "/api/v1/sources"] {
+        assert!(site.as_operator(&format!("GET {path}"), "").await.body.contains("hunter2"), "{path}");
+    }
 }
 
 #[tokio::test]

@@ -123,7 +123,7 @@ fn interfaces(json: &Value, card_version: A2aVersion) -> Vec<Interface> {
 }
 
 /// Understands the spellings that real cards use.
-pub fn transport_named(binding: &str) -> Option<Transport> {
+fn transport_named(binding: &str) -> Option<Transport> {
     match binding.to_ascii_lowercase().replace(['-', '_', '+', ' '], "").as_str() {
         "jsonrpc" | "jsonrpc2.0" => Some(Transport::JsonRpc),
         "httpjson" | "rest" => Some(Transport::HttpJson),

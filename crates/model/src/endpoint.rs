@@ -54,11 +54,13 @@ impl EndpointUrl {
     /// of one server agree while two tenants of one host do not.
     pub fn stem(&self) -> String {
         const TRANSPORT_SEGMENTS: [&str; 7] = ["mcp", "sse", "http", "message", "messages", "rpc", "rest"];
-        let mut path = self.0.path().trim_end_matches('/');
-        while let Some((parent, _)) = path.rsplit_once('/').filter(|(_, last)| TRANSPORT_SEGMENTS.contains(last)) {
-            path = parent;
+        fn without_transport(path: &str) -> &str {
+            path.rsplit_once('/')
+                .filter(|(_, last)| TRANSPORT_SEGMENTS.contains(last))
+                .map_or(path, |(parent, _)| parent)
         }
-        self.with_path(path)
+        // Twice, for `/mcp/sse`. No more, so that few URLs can pass as one server's.
+        self.with_path(without_transport(without_transport(self.0.path().trim_end_matches('/'))))
     }
 
     /// The registrable domain, or the address: the unit that one owner answers for.

@@ -1,11 +1,14 @@
 //! Which listings are one agent.
 //!
-//! Anyone can list any URL, so naming an endpoint is not enough to speak for it. Each endpoint has
-//! one *keeper*, the listing most entitled to it, and goes to that listing's agent. A listing that
+//! Anyone can list any URL, so naming an endpoint is not enough to speak for it. Endpoints that a
+//! listing gives as transports of one server stay together. Each server has one *keeper*, the
+//! listing most entitled to it, and an agent is the servers that one listing keeps. A listing that
 //! keeps nothing joins the agent of the first endpoint that it names, without describing it. The
 //! result depends on the listings alone, not on the order in which they arrived.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use jiff::Timestamp;
 
 use crate::{Listing, ListingState, Profile, Target, Visibility};
 
@@ -14,72 +17,89 @@ use crate::{Listing, ListingState, Profile, Target, Visibility};
 pub struct Group {
     /// Positions among the given listings, the one that speaks for the agent first.
     pub listings: Vec<usize>,
-    /// Its endpoints, each as its keeper describes it.
     pub targets: Vec<Target>,
     pub profile: Profile,
 }
 
+/// One listing's naming of one endpoint.
+struct Claim<'a> {
+    standing: Standing<'a>,
+    listing: usize,
+    target: &'a Target,
+}
+
+/// How entitled a listing is to an endpoint. Fields are compared in order, and the least wins.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Standing<'a> {
+    is_strangers: bool,
+    is_unverified: bool,
+    /// A listing of several servers may be passing one off as its own.
+    servers: usize,
+    is_deprecated: bool,
+    published_at: Timestamp,
+    identity: (&'a str, &'a str),
+}
+
 /// Groups `listings`, which must include every listing that shares an endpoint with any of them.
 pub fn group(listings: &[&Listing]) -> Vec<Group> {
-    let keepers = keepers(listings);
-    let keeper_of = |target: &Target| keepers[&target.url.key()].0;
+    let mut claims: Vec<Claim<'_>> =
+        listings.iter().enumerate().flat_map(|(at, listing)| claims_of(at, listing)).collect();
+    claims.sort_by(|a, b| a.standing.cmp(&b.standing));
+    let servers = servers(&claims);
 
-    let mut sets = DisjointSets::new(listings.len());
-    let keeping: BTreeSet<usize> = keepers.values().map(|(keeper, _)| *keeper).collect();
-    for (position, listing) in listings.iter().enumerate() {
-        if let Some(first) = listing.targets.first().filter(|_| !keeping.contains(&position)) {
-            sets.join(position, keeper_of(first));
-        }
-        // Two transports of one server stay together, whoever keeps each.
-        let mut keeper_by_stem = BTreeMap::new();
-        for target in &listing.targets {
-            sets.join(keeper_of(target), *keeper_by_stem.entry(target.url.stem()).or_insert(keeper_of(target)));
+    // Strongest first, so the first claim on a server is its keeper's, and on an endpoint its description.
+    let mut keepers: HashMap<usize, usize> = HashMap::new();
+    let mut kept: BTreeMap<usize, BTreeMap<String, Target>> = BTreeMap::new();
+    for (claim, server) in claims.iter().zip(&servers) {
+        let keeper = *keepers.entry(*server).or_insert(claim.listing);
+        // Someone else's listing may add a transport, but not say where the agent's card is.
+        let describe = || Target {
+            card_url: claim.target.card_url.clone().filter(|_| claim.listing == keeper),
+            ..claim.target.clone()
+        };
+        kept.entry(keeper).or_default().entry(claim.target.url.key()).or_insert_with(describe);
+    }
+    let mut followers: HashMap<usize, Vec<usize>> = HashMap::new();
+    for (claim, server) in claims.iter().zip(&servers) {
+        if !kept.contains_key(&claim.listing) && std::ptr::eq(claim.target, &listings[claim.listing].targets[0]) {
+            followers.entry(keepers[server]).or_default().push(claim.listing);
         }
     }
+    kept.extend((0..listings.len()).filter(|&at| listings[at].targets.is_empty()).map(|at| (at, BTreeMap::new())));
 
-    let mut members: BTreeMap<usize, (Vec<usize>, Vec<Target>)> = BTreeMap::new();
-    for position in 0..listings.len() {
-        members.entry(sets.root(position)).or_default().0.push(position);
-    }
-    for (keeper, target) in keepers.values() {
-        members.entry(sets.root(*keeper)).or_default().1.push((*target).clone());
-    }
-    let into_group = |(mut positions, targets): (Vec<usize>, Vec<Target>)| {
-        positions.sort_by_cached_key(|&at| (targets.iter().map(|target| standing(listings[at], target)).min(), at));
-        let ranked: Vec<&Listing> = positions.iter().map(|&at| listings[at]).collect();
-        Group { profile: profile(&ranked), listings: positions, targets }
+    let into_group = |(keeper, targets): (usize, BTreeMap<String, Target>)| {
+        let members: Vec<usize> =
+            std::iter::once(keeper).chain(followers.remove(&keeper).unwrap_or_default()).collect();
+        let ranked: Vec<&Listing> = members.iter().map(|&at| listings[at]).collect();
+        Group { profile: profile(&ranked), listings: members, targets: targets.into_values().collect() }
     };
-    members.into_values().map(into_group).collect()
+    kept.into_iter().map(into_group).collect()
 }
 
-/// Each endpoint's keeper and that listing's description of it, by the endpoint's key.
-fn keepers<'a>(listings: &[&'a Listing]) -> BTreeMap<String, (usize, &'a Target)> {
-    let mut keepers: BTreeMap<String, (usize, &Target)> = BTreeMap::new();
-    for (position, listing) in listings.iter().enumerate() {
-        for target in &listing.targets {
-            let kept = keepers.entry(target.url.key()).or_insert((position, target));
-            if kept.0 != position && standing(listing, target) < standing(listings[kept.0], target) {
-                *kept = (position, target);
-            }
-        }
-    }
-    keepers
-}
-
-/// A listing's claim to an endpoint; the least is the strongest.
-fn standing<'a>(listing: &'a Listing, target: &Target) -> impl Ord + use<'a> {
-    let verified = listing.verified_domain.as_deref().is_some_and(|domain| target.url.is_under(domain));
-    // A listing of several servers may be passing one off as its own.
+fn claims_of(at: usize, listing: &Listing) -> impl Iterator<Item = Claim<'_>> {
     let servers = listing.targets.iter().map(|target| target.url.stem()).collect::<BTreeSet<_>>().len();
-    (
-        !listing.is_own(),
-        !verified,
-        servers,
-        listing.state != ListingState::Active,
-        listing.published_at.unwrap_or(jiff::Timestamp::MAX),
-        &listing.source,
-        &listing.key,
-    )
+    listing.targets.iter().map(move |target| {
+        let standing = Standing {
+            is_strangers: !listing.is_own(),
+            is_unverified: !listing.verified_domain.as_deref().is_some_and(|domain| target.url.is_under(domain)),
+            servers,
+            is_deprecated: listing.state != ListingState::Active,
+            published_at: listing.published_at.unwrap_or(Timestamp::MAX),
+            identity: (&listing.source, &listing.key),
+        };
+        Claim { standing, listing: at, target }
+    })
+}
+
+/// For each claim, a number that claims on the same server share.
+fn servers(claims: &[Claim<'_>]) -> Vec<usize> {
+    let mut sets = DisjointSets::new(claims.len());
+    let (mut by_endpoint, mut by_listed_stem) = (HashMap::new(), HashMap::new());
+    for (at, Claim { listing, target, .. }) in claims.iter().enumerate() {
+        sets.join(at, *by_endpoint.entry(target.url.key()).or_insert(at));
+        sets.join(at, *by_listed_stem.entry((listing, target.url.stem())).or_insert(at));
+    }
+    (0..claims.len()).map(|at| sets.root(at)).collect()
 }
 
 fn profile(ranked: &[&Listing]) -> Profile {

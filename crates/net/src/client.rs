@@ -55,10 +55,6 @@ impl Client {
         }))
     }
 
-    pub fn policy(&self) -> &Policy {
-        &self.0.config.policy
-    }
-
     /// Starts a series of requests that share a connection.
     pub fn session(&self, trust: Trust, limits: Limits) -> Session {
         Session::new(self.clone(), trust, limits)

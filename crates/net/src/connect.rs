@@ -91,13 +91,16 @@ impl Shared {
         let secure = url.scheme() == "https";
         let proxy = Proxy::for_target(&self.proxies, &self.config.policy, url);
         let mut stream: Stream = if let Some(proxy) = &proxy {
-            if !(trusted || self.config.trust_proxy) {
-                contact.address = self.admitted_addresses(url, trusted, deadline, contact).await?.first().copied();
+            if literal_addresses(url).is_some() || !(trusted || self.config.trust_proxy) {
+                // The proxy may dial any of the host's addresses, so every one must pass.
+                let addresses = self.addresses(url, deadline, contact).await?;
+                addresses.iter().try_for_each(|address| self.config.policy.check_address(*address, trusted))?;
+                contact.address = addresses.first().copied();
             }
             let reach = deadline.time(Phase::Connect, &mut contact.connect, self.through(proxy, url, deadline));
             reach.await.map_err(|error| if error.is_ours() { error } else { Error::Proxy(error.to_string()) })?
         } else {
-            let addresses = self.admitted_addresses(url, trusted, deadline, contact).await?;
+            let addresses = self.config.policy.admit(&self.addresses(url, deadline, contact).await?, trusted)?;
             let dial = transport::dial(&addresses, url.port_or_known_default().unwrap_or(80));
             let (stream, address) = deadline.time(Phase::Connect, &mut contact.connect, dial).await?;
             contact.address = Some(address);
@@ -124,22 +127,13 @@ impl Shared {
         })
     }
 
-    async fn admitted_addresses(
-        &self,
-        url: &Url,
-        trusted: bool,
-        deadline: Deadline,
-        contact: &mut Contact,
-    ) -> Result<Vec<IpAddr>, Error> {
-        let addresses = match literal_addresses(url) {
-            Some(addresses) => addresses,
+    async fn addresses(&self, url: &Url, deadline: Deadline, contact: &mut Contact) -> Result<Vec<IpAddr>, Error> {
+        match literal_addresses(url) {
+            Some(addresses) => Ok(addresses),
             None => {
-                deadline
-                    .time(Phase::Dns, &mut contact.dns, self.dns.resolve(url.host_str().unwrap_or_default()))
-                    .await?
+                deadline.time(Phase::Dns, &mut contact.dns, self.dns.resolve(url.host_str().unwrap_or_default())).await
             }
-        };
-        self.config.policy.admit(&addresses, trusted)
+        }
     }
 
     /// A stream to the proxy, tunnelled on to `target` if that is secure.
@@ -147,7 +141,7 @@ impl Shared {
         if !matches!(proxy.url.scheme(), "http" | "https") {
             return Err(Error::Proxy(format!("{} proxies are not supported", proxy.url.scheme())));
         }
-        let addresses = self.admitted_addresses(&proxy.url, true, deadline, &mut Contact::default()).await?;
+        let addresses = self.addresses(&proxy.url, deadline, &mut Contact::default()).await?;
         let mut stream: Stream =
             Box::new(transport::dial(&addresses, proxy.url.port_or_known_default().unwrap_or(80)).await?.0);
         if proxy.url.scheme() == "https" {

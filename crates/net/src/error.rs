@@ -10,6 +10,8 @@ pub enum Error {
     Offline(String),
     #[error("{0} is not a public address")]
     Forbidden(IpAddr),
+    #[error("it redirects to {0}")]
+    Elsewhere(String),
     #[error("`{0}:` is not an HTTP address")]
     NotHttp(String),
     #[error("the host {0} does not exist in DNS")]
@@ -64,7 +66,7 @@ impl Error {
 
     /// Whether policy stopped the request before anything was sent.
     pub fn is_refusal(&self) -> bool {
-        matches!(self, Self::Offline(_) | Self::Forbidden(_))
+        matches!(self, Self::Offline(_) | Self::Forbidden(_) | Self::Elsewhere(_))
     }
 
     /// Whether the host itself was not reached, so that no other path on it is worth trying.
@@ -72,6 +74,11 @@ impl Error {
         self.is_ours()
             || matches!(self, Self::NoSuchHost(_) | Self::BrokenDns(_) | Self::Connect(_) | Self::Tls(_))
             || matches!(self, Self::Timeout { phase, .. } if *phase != Phase::Reply)
+    }
+
+    /// Whether nothing came back, which a failure of our own network would also explain.
+    pub fn is_silence(&self) -> bool {
+        self.is_unconnected() || matches!(self, Self::Timeout { .. } | Self::Broken(_))
     }
 
     pub(crate) fn from_connect(error: &io::Error) -> Self {

@@ -19,6 +19,6 @@ pub use client::{Client, Config};
 pub use connect::Contact;
 pub use error::{Error, Phase};
 pub use message::{Redirect, Request, Response};
-pub use policy::{Policy, Trust};
+pub use policy::{Policy, Trust, same_origin};
 pub use retry::{FetchError, Retry};
 pub use session::{Limits, Session};

@@ -19,11 +19,21 @@ pub struct Request {
     pub has_effects: bool,
     /// A shorter wait than the session's.
     pub timeout: Option<Duration>,
+    /// Whether a redirect from the one URL to the other may be followed.
+    pub may_redirect: fn(&Url, &Url) -> bool,
 }
 
 impl Request {
     pub fn new(method: Method, url: Url) -> Self {
-        Self { method, url, headers: HeaderMap::new(), body: Bytes::new(), has_effects: false, timeout: None }
+        Self {
+            method,
+            url,
+            headers: HeaderMap::new(),
+            body: Bytes::new(),
+            has_effects: false,
+            timeout: None,
+            may_redirect: |_, _| true,
+        }
     }
 
     pub fn get_json(url: Url) -> Self {

@@ -19,13 +19,16 @@ pub enum Trust {
 
 impl Trust {
     pub fn covers(&self, url: &Url) -> bool {
-        let Self::Operator(given) = self else { return false };
-        // People type `localhost` for a server that calls itself 127.0.0.1, and the reverse.
-        let is_this_machine = |url: &Url| matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
-        given.scheme() == url.scheme()
-            && given.port_or_known_default() == url.port_or_known_default()
-            && (given.host() == url.host() || (is_this_machine(given) && is_this_machine(url)))
+        matches!(self, Self::Operator(given) if same_origin(given, url))
     }
+}
+
+/// People type `localhost` for a server that calls itself 127.0.0.1, so this machine's names are alike.
+pub fn same_origin(a: &Url, b: &Url) -> bool {
+    let is_this_machine = |url: &Url| matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
+    a.scheme() == b.scheme()
+        && a.port_or_known_default() == b.port_or_known_default()
+        && (a.host() == b.host() || (is_this_machine(a) && is_this_machine(b)))
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use http::Method;
+use http::{Method, StatusCode};
 use parking_lot::Mutex;
 use texting_robots::Robot;
 use tokio::time::Instant;
 use url::{Origin, Url};
 
-use crate::{Error, Request, Session};
+use crate::{FetchError, Request, Session};
 
 const AGENT: &str = "assay";
 const KEEP_FOR: Duration = Duration::from_secs(86_400);
@@ -20,35 +20,38 @@ const LONGEST: usize = 500 * 1024;
 
 type Rules = Option<Arc<Robot>>;
 
+/// Each origin's rules, and when they expire.
 #[derive(Default)]
 pub(crate) struct Robots(Mutex<HashMap<Origin, (Instant, Rules)>>);
 
 impl Session {
     /// Whether the host of `url` lets Assay visit it. Each origin is asked once a day.
     pub async fn robots_allow(&mut self, url: &Url) -> bool {
-        let cached =
-            self.client.0.robots.0.lock().get(&url.origin()).filter(|(at, _)| at.elapsed() < KEEP_FOR).cloned();
-        let rules = match cached {
-            Some((_, rules)) => rules,
-            None => match self.fetch_rules(url).await {
-                // Ask again next time; the probe that follows will meet the same failure and report it.
-                Err(error) if error.is_unconnected() => None,
-                outcome => {
-                    let rules = outcome.unwrap_or_default();
-                    self.client.0.robots.0.lock().insert(url.origin(), (Instant::now(), rules.clone()));
-                    rules
+        let (expiry, mut rules) =
+            self.client.0.robots.0.lock().get(&url.origin()).cloned().unwrap_or((Instant::now(), None));
+        if expiry <= Instant::now() {
+            // A failure leaves the rules as they were, and they are asked for again sooner.
+            let keep_for = match self.fetch_rules(url).await {
+                Ok(fetched) => {
+                    rules = fetched;
+                    KEEP_FOR
                 }
-            },
-        };
+                Err(FetchError::Net(error)) if error.is_unconnected() => Duration::ZERO,
+                Err(_) => KEEP_FOR / 24,
+            };
+            self.client.0.robots.0.lock().insert(url.origin(), (Instant::now() + keep_for, rules.clone()));
+        }
         rules.is_none_or(|rules| rules.allowed(url.as_str()))
     }
 
-    async fn fetch_rules(&mut self, url: &Url) -> Result<Rules, Error> {
+    async fn fetch_rules(&mut self, url: &Url) -> Result<Rules, FetchError> {
         let Ok(location) = url.join("/robots.txt") else { return Ok(None) };
         let mut response = self.send(Request::new(Method::GET, location).within(PATIENCE)).await?;
-        if !response.status.is_success() {
+        let status = response.status;
+        if !status.is_success() {
             response.finish().await;
-            return Ok(None);
+            let is_passing = status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS;
+            return if is_passing { Err(FetchError::Status { status, retry_after: None }) } else { Ok(None) };
         }
         let mut text = response.bytes().await?;
         text.truncate(LONGEST);

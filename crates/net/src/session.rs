@@ -57,10 +57,6 @@ impl Session {
         self.budget.map_or(Duration::MAX, |budget| budget.at.saturating_duration_since(Instant::now()))
     }
 
-    pub fn trust(&self) -> &Trust {
-        &self.trust
-    }
-
     /// What first contact with the origin of `url` showed, if it was tried.
     pub fn contact(&self, url: &Url) -> Option<&Contact> {
         self.contacts.iter().find(|(origin, _)| *origin == url.origin()).map(|(_, contact)| contact)
@@ -82,6 +78,9 @@ impl Session {
             let Some(redirect) = redirect_of(&response)? else { return Ok(Response { redirects, ..response }) };
             if redirects.len() == most {
                 return Err(Error::Redirect(format!("it redirected more than {most} times")));
+            }
+            if matches!(redirect.to.scheme(), "http" | "https") && !(request.may_redirect)(&request.url, &redirect.to) {
+                return Err(Error::Elsewhere(redirect.to.origin().ascii_serialization()));
             }
             response.finish().await;
             if redirect.status == StatusCode::SEE_OTHER {

@@ -72,8 +72,7 @@ async fn read_resource_metadata(visit: &mut Visit<'_>, endpoint: &Url, linked: O
 
 fn flaws(metadata: &Value, listed: &Url, endpoint: &Url) -> impl Iterator<Item = String> + use<> {
     let covers = |resource: &Url, url: &Url| {
-        assay_net::Trust::Operator(resource.clone()).covers(url)
-            && url.path().starts_with(resource.path().trim_end_matches('/'))
+        assay_net::same_origin(resource, url) && url.path().starts_with(resource.path().trim_end_matches('/'))
     };
     let resource = match metadata.text("resource").and_then(|resource| resource.parse::<Url>().ok()) {
         None => Some("the metadata has no `resource` URL".to_owned()),

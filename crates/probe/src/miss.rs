@@ -2,7 +2,7 @@
 
 use assay_model::{Exchange, Status};
 use assay_net::{Error, Phase};
-use http::header::WWW_AUTHENTICATE;
+use http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
 use http::{HeaderMap, StatusCode};
 use url::Url;
 
@@ -75,7 +75,8 @@ impl Miss {
 
     /// Whether asking in another dialect would be pointless or rude.
     pub fn is_final(&self) -> bool {
-        self.is_unconnected() || !self.is_fault() || self.exchange.status == Some(402)
+        let asks_for_rest = matches!(&*self.cause, Cause::Http(refusal) if refusal.status == StatusCode::SERVICE_UNAVAILABLE && refusal.headers.contains_key(RETRY_AFTER));
+        self.is_unconnected() || !self.is_fault() || self.exchange.status == Some(402) || asks_for_rest
     }
 
     pub fn is_limit(&self) -> bool {
@@ -119,6 +120,8 @@ impl Miss {
             Cause::Http(refusal) => {
                 format!("{} {} answered {}", self.exchange.method, refusal.url.path(), refusal.status)
             }
+            // Findings are public, and the message may quote the operator's arguments.
+            Cause::Rpc(error) if self.exchange.real_call => format!("the real call gave JSON-RPC error {}", error.code),
             Cause::Rpc(error) => error.to_string(),
             Cause::Defect(_, seen) => seen.clone(),
         }
@@ -145,6 +148,7 @@ fn net_rule(error: &Error) -> &'static Rule {
     match error {
         Error::Offline(_) => rules::OFFLINE_MODE,
         Error::Forbidden(_) => rules::ADDRESS_POLICY,
+        Error::Elsewhere(_) => rules::OTHER_DOMAIN,
         Error::Proxy(_) => rules::PROXY,
         Error::Local(_) | Error::Timeout { phase: Phase::Dns, .. } => rules::OWN_OUTAGE,
         Error::NoSuchHost(_) | Error::BrokenDns(_) => rules::DNS,

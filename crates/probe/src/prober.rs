@@ -1,5 +1,6 @@
 //! One whole probe: manners, choosing the protocol, and the final report.
 
+use std::cmp::Reverse;
 use std::time::Duration;
 
 use assay_model::{Declaration, Memory, Probe, Protocol, RealCall, Status, Target, Timings};
@@ -55,8 +56,8 @@ pub struct Outcome {
     pub retry_after: Option<Duration>,
     /// Whether anything was sent, so that the host is owed a pause.
     pub made_contact: bool,
-    /// The host was not reached at all, which an outage of ours would also explain.
-    pub unconnected: bool,
+    /// It is down because nothing came back, which an outage of ours would also explain.
+    pub network_failed: bool,
 }
 
 impl Prober {
@@ -69,6 +70,7 @@ impl Prober {
             session: self.client.session(Self::trust(target), self.limits.reply).with_own_headers(options.headers),
             report: Report::new(blank.clone()),
             memory: options.memory,
+            in_real_call: false,
             retry_after: None,
             mcp_sessions: Vec::new(),
         };
@@ -93,9 +95,9 @@ impl Prober {
         if let Some(up) = report.probe.status.is_up() {
             memory.protocol = report.probe.protocol.filter(|_| up);
         }
-        let unconnected = report.unconnected;
+        let network_failed = report.network_failed && report.probe.status.is_up() == Some(false);
         let (probe, declaration) = report.finish(&options.ignore);
-        Outcome { probe, declaration, memory, retry_after, made_contact: session.made_contact(), unconnected }
+        Outcome { probe, declaration, memory, retry_after, made_contact: session.made_contact(), network_failed }
     }
 
     pub fn trust(target: &Target) -> Trust {
@@ -128,17 +130,41 @@ async fn detect(visit: &mut Visit<'_>, blank: Probe) {
         let identified = report.probe.protocol.is_some();
         let settled = report.unconnected
             || report.probe.http_status == Some(429)
+            || visit.retry_after.is_some()
             || (identified
                 && (protocol == Protocol::Mcp || !matches!(report.status(), Status::Degraded | Status::Reachable)));
-        // A sign of life outweighs everything, and a doubt outweighs a failure in the wrong protocol.
-        let is_up = report.status().is_up();
-        reports.push(((is_up != Some(true), !identified, is_up.is_some(), report.status(), protocol), report));
+        reports.push((protocol, report));
         if settled {
             break;
         }
     }
-    if let Some((_, best)) = reports.into_iter().min_by_key(|(standing, _)| *standing) {
+    if let Some((_, best)) = reports.into_iter().max_by_key(|(protocol, report)| Merit::of(*protocol, report)) {
         visit.report = best;
+    }
+}
+
+/// How much one protocol's report says. Fields are compared in order, and the greatest wins.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Merit {
+    is_up: bool,
+    names_protocol: bool,
+    /// A doubt outweighs a failure that may only be of the wrong protocol.
+    is_unmeasured: bool,
+    status: Reverse<Status>,
+    /// MCP's failures are the more familiar.
+    is_mcp: bool,
+}
+
+impl Merit {
+    fn of(tried: Protocol, report: &Report) -> Self {
+        let status = report.status();
+        Self {
+            is_up: status.is_up() == Some(true),
+            names_protocol: report.probe.protocol.is_some(),
+            is_unmeasured: status == Status::Unknown,
+            status: Reverse(status),
+            is_mcp: tried == Protocol::Mcp,
+        }
     }
 }
 

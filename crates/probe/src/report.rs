@@ -71,12 +71,22 @@ pub(crate) struct Report {
     pub spoke: bool,
     /// Its host could not be reached at all.
     pub unconnected: bool,
+    /// It ended on a request to which nothing came back.
+    pub network_failed: bool,
 }
 
 impl Report {
     pub fn new(probe: Probe) -> Self {
         let reached = probe.url.as_url().clone();
-        Self { probe, declaration: None, findings: Findings::default(), reached, spoke: false, unconnected: false }
+        Self {
+            probe,
+            declaration: None,
+            findings: Findings::default(),
+            reached,
+            spoke: false,
+            unconnected: false,
+            network_failed: false,
+        }
     }
 
     /// Adds a finding with the exchange that showed it.

@@ -95,7 +95,7 @@ rules! {
     FIREWALL = "unmeasured.firewall", Info, "Let the `Assay` user agent through the firewall to be measured.";
     ROBOTS = "unmeasured.robots", Info, "Allow `Assay` in robots.txt to be measured.";
     GRPC_ONLY = "unmeasured.grpc", Info, "Offer JSON-RPC or HTTP+JSON as well, to be measured.";
-    OTHER_DOMAIN = "unmeasured.other_domain", Info, "List the URL that the card names. A listing earns no credit for an endpoint on another domain.";
+    OTHER_DOMAIN = "unmeasured.other_domain", Info, "List the endpoint's own URL. A listing earns no credit for an endpoint on another domain.";
     NEWER_REVISION = "unmeasured.revision", Info, "Upgrade Assay.";
 
     RPC_ENVELOPE = "rpc.envelope", Error fails REPLY_FORMAT, "Reply with `\"jsonrpc\": \"2.0\"`, the request's `id`, and a `result` or an `error`.";

@@ -12,44 +12,43 @@ pub struct Event {
 /// Takes a stream in pieces of any size. Events with no data, which only prime a stream, are dropped.
 #[derive(Debug, Default)]
 pub struct Parser {
+    /// Parsed only as events are asked for, since a million tiny ones would outweigh their text.
+    unread: VecDeque<u8>,
     line: Vec<u8>,
     after_carriage_return: bool,
     past_first_line: bool,
     pending: Event,
-    ready: VecDeque<Event>,
 }
 
 impl Parser {
     pub fn push(&mut self, bytes: &[u8]) {
-        for piece in bytes.split_inclusive(|byte| matches!(byte, b'\r' | b'\n')) {
-            let completes_crlf = self.after_carriage_return && piece == b"\n";
-            self.after_carriage_return = piece.ends_with(b"\r");
-            match piece.split_last() {
-                _ if completes_crlf => {}
-                Some((b'\r' | b'\n', text)) => {
-                    self.line.extend_from_slice(text);
-                    self.end_line();
-                }
-                _ => self.line.extend_from_slice(piece),
-            }
-        }
+        self.unread.extend(bytes);
     }
 
     pub fn pop(&mut self) -> Option<Event> {
-        self.ready.pop_front()
+        while let Some(byte) = self.unread.pop_front() {
+            let completes_crlf = std::mem::replace(&mut self.after_carriage_return, byte == b'\r') && byte == b'\n';
+            match byte {
+                _ if completes_crlf => {}
+                b'\r' | b'\n' => {
+                    if let Some(event) = self.end_line() {
+                        return Some(event);
+                    }
+                }
+                _ => self.line.push(byte),
+            }
+        }
+        None
     }
 
-    fn end_line(&mut self) {
+    fn end_line(&mut self) -> Option<Event> {
         let whole = std::mem::take(&mut self.line);
         let line = whole.strip_prefix("\u{feff}".as_bytes()).filter(|_| !self.past_first_line).unwrap_or(&whole);
         self.past_first_line = true;
         if line.is_empty() {
             let mut event = std::mem::take(&mut self.pending);
             event.data.pop();
-            if !event.data.is_empty() {
-                self.ready.push_back(event);
-            }
-            return;
+            return Some(event).filter(|event| !event.data.is_empty());
         }
         let mut halves = line.splitn(2, |byte| *byte == b':');
         let (field, value) = (halves.next().unwrap_or_default(), halves.next().unwrap_or_default());
@@ -62,5 +61,6 @@ impl Parser {
             }
             _ => {}
         }
+        None
     }
 }

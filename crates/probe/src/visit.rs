@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use assay_model::{CallKind, CallOutcome, Exchange, Memory, Status, Target, text};
+use assay_model::{CallKind, CallOutcome, EndpointUrl, Exchange, Memory, Status, Target, text};
 use assay_net::{Request, Response, Session};
 use http::{Method, StatusCode};
 use serde_json::Value;
@@ -19,6 +19,8 @@ pub(crate) struct Visit<'a> {
     pub target: &'a Target,
     pub session: Session,
     pub has_credentials: bool,
+    /// From the first request that may act, everything is part of the real call.
+    pub in_real_call: bool,
     pub report: Report,
     pub memory: Memory,
     pub retry_after: Option<Duration>,
@@ -33,12 +35,26 @@ pub(crate) struct Opened {
 }
 
 impl Visit<'_> {
-    /// Sends a request. A login, a paywall or a rate limit is a miss, whatever its body says.
-    pub async fn send(&mut self, request: Request) -> Result<Opened, Miss> {
+    /// Sends a request to the endpoint. A stranger's may not redirect it to another domain, which
+    /// would borrow that one's uptime and visit it outside its own pace.
+    pub async fn send(&mut self, mut request: Request) -> Result<Opened, Miss> {
+        if !self.target.own {
+            request.may_redirect = |from, to| {
+                let site = |url: &Url| url.as_str().parse::<EndpointUrl>().map(|url| url.site().to_owned()).ok();
+                site(from) == site(to) || assay_net::same_origin(from, to)
+            };
+        }
+        self.open(request).await
+    }
+
+    /// A login, a paywall or a rate limit is a miss, whatever its body says.
+    async fn open(&mut self, request: Request) -> Result<Opened, Miss> {
+        self.in_real_call |= request.has_effects;
         let mut exchange = Exchange {
             method: request.method.to_string(),
             url: request.url.to_string(),
             request_body: excerpt(&request.body),
+            real_call: self.in_real_call,
             ..Exchange::default()
         };
         let response = self.session.send(request).await.map_err(|error| Miss::new(Cause::Net(error), &exchange))?;
@@ -62,7 +78,7 @@ impl Visit<'_> {
 
     /// A JSON document, and the exchange that brought it.
     pub async fn get_json(&mut self, request: Request) -> Result<(Value, Opened), Miss> {
-        let mut opened = self.send(request).await?;
+        let mut opened = self.open(request).await?;
         if !opened.response.status.is_success() || opened.is_stream() {
             return Err(opened.into_miss().await);
         }
@@ -99,6 +115,7 @@ impl Visit<'_> {
             status => status,
         };
         report.unconnected = miss.is_unconnected() && !answered;
+        report.network_failed = miss.net_error().is_some_and(assay_net::Error::is_silence);
         report.probe.http_status = miss.exchange.status;
         match miss.rule() {
             Some(rule) => {
@@ -113,7 +130,8 @@ impl Visit<'_> {
     /// Ends the probe on a timed call that missed.
     pub async fn conclude_call(&mut self, kind: CallKind, method: &str, miss: Miss, elapsed: Duration) {
         match miss.timed_out() {
-            Some(after) => self.report.time(kind, method, CallOutcome::TimedOut, after),
+            // The limit that ran out may be the whole probe's, of which this call had only the end.
+            Some(limit) => self.report.time(kind, method, CallOutcome::TimedOut, limit.min(elapsed)),
             None if miss.is_fault() => self.report.time(kind, method, CallOutcome::Failed, elapsed),
             None => {}
         }

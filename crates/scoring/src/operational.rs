@@ -68,10 +68,7 @@ pub fn evidence(window: &Window, fact: &str) -> Option<String> {
             let (uptime, [low, high]) = (window.uptime?, window.uptime_interval?.map(text::percent));
             let observed = Period(Duration::try_from_secs_f64(window.observed_hours * 3600.0).ok()?).roughly();
             let probes = text::count(window.probes, "probe");
-            Some(format!(
-                "up {} of the time, from {probes} over {observed} (95% interval {low} to {high})",
-                text::percent(uptime)
-            ))
+            Some(format!("{} up, from {probes} over {observed} (95% interval {low} to {high})", text::percent(uptime)))
         }
         "declared_conformance" => window.declared_conformance.map(checks),
         "runtime_conformance" => window.runtime_conformance.map(checks),

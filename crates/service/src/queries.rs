@@ -102,7 +102,7 @@ impl Service {
             endpoints.push(EndpointDetail::new(
                 scored,
                 self.score_of(Some(scored)),
-                self.store().evidence(scored.endpoint.id).await?.probe,
+                self.store().evidence(scored.endpoint.id).await?.probe.map(|probe| probe.shown_to(viewer)),
             ));
         }
         let rank = self
@@ -148,14 +148,17 @@ impl Service {
         Ok(Stats::of(self.index().await?.visible(viewer).map(|entry| &**entry)))
     }
 
-    pub async fn sources(&self) -> Result<SourceList> {
+    pub async fn sources(&self, viewer: Viewer) -> Result<SourceList> {
         let mut sources = Vec::new();
         for source in &self.settings().sources {
             // A crawl by hand from another address is still this source's last crawl.
             let (name, enabled) = (source.registry.name(), self.settings().is_enabled(source));
             let next = next_crawl(&self.crawl_state(source).await?, self.settings()).filter(|_| enabled);
             let state = self.store().crawl_state(name).await?;
-            sources.push(SourceView::new(source, enabled, self.store().count_listings(name).await?, state, next));
+            sources.push(
+                SourceView::new(source, enabled, self.store().count_listings(name).await?, state, next)
+                    .shown_to(viewer),
+            );
         }
         Ok(SourceList { sources })
     }

@@ -19,9 +19,11 @@ CREATE TABLE listings (
     removed BIGINT NOT NULL,
     listing TEXT NOT NULL,
     raw TEXT NOT NULL,
-    UNIQUE (source, key)
+    -- The selective column leads, here and below, or a planner with no statistics scans by the other.
+    UNIQUE (key, source)
 );
 CREATE INDEX listings_by_agent ON listings (agent_id);
+CREATE INDEX live_listings_by_source ON listings (source) WHERE live = 1;
 
 -- Which live listings name which endpoints.
 CREATE TABLE mentions (
@@ -91,9 +93,9 @@ CREATE TABLE leases (
     holder TEXT,
     -- The revision that granted it. Results are stored only while it still matches.
     token BIGINT NOT NULL,
-    PRIMARY KEY (kind, name)
+    PRIMARY KEY (name, kind)
 );
-CREATE INDEX leases_by_due ON leases (kind, due_at);
+CREATE INDEX leases_by_due ON leases (due_at);
 CREATE INDEX leases_by_holder ON leases (holder) WHERE holder IS NOT NULL;
 
 CREATE TABLE sources (

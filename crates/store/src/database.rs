@@ -112,9 +112,12 @@ pub(crate) struct Write {
     pub revision: i64,
 }
 
-const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 30000; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000";
-/// A frozen process must not hold the write lock for ever.
-const POSTGRES_SETTINGS: &str = "SET idle_in_transaction_session_timeout = '30s'; SET client_min_messages = warning";
+const SQLITE_SETTINGS: &str =
+    "PRAGMA busy_timeout = 30000; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000; PRAGMA temp_store = MEMORY";
+/// A frozen process must not hold the write lock for ever. And a plan that was made while the
+/// tables were empty is kept as they fill, so it must be one that uses their indexes.
+const POSTGRES_SETTINGS: &str = "SET idle_in_transaction_session_timeout = '30s'; SET client_min_messages = warning;
+    SET enable_seqscan = off; SET jit = off";
 
 impl Store {
     /// Opens the database, creating or migrating it if need be. A failure changes nothing.

@@ -48,7 +48,8 @@ impl Store {
                 continue;
             }
             freed.insert(lease.name.clone());
-            if !update_endpoint(&mut write, measurement).await? {
+            // An endpoint that changed lanes in mid-probe can have been probed in both.
+            if stored.contains(endpoint) || !update_endpoint(&mut write, measurement).await? {
                 continue;
             }
             stored.push(*endpoint);

@@ -35,7 +35,7 @@ impl Store {
     pub async fn claim_job(&self, name: &str, holder: &Holder, now: Timestamp) -> Result<Option<Lease>> {
         let mut write = self.write().await?;
         let statement = "INSERT INTO leases (kind, name, free_at, holder, token) VALUES ('job', $1, $2, $3, $4)
-            ON CONFLICT (kind, name) DO UPDATE SET free_at = $2, holder = $3, token = $4
+            ON CONFLICT (name, kind) DO UPDATE SET free_at = $2, holder = $3, token = $4
             WHERE leases.holder IS NULL OR leases.free_at <= $5";
         let token = write.revision;
         let granted =

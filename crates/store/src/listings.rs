@@ -73,11 +73,11 @@ impl Store {
                 tally.unchanged += 1;
                 continue;
             }
-            *match (old.is_some_and(Stored::is_live), new.is_live()) {
-                _ if new.record.listing.state == ListingState::Deleted => &mut tally.deleted,
-                (false, true) => &mut tally.added,
-                _ => &mut tally.updated,
-            } += 1;
+            match (old.is_some_and(Stored::is_live), new.is_live()) {
+                _ if new.record.listing.state == ListingState::Deleted => tally.deleted += 1,
+                (false, true) => tally.added += 1,
+                _ => tally.updated += 1,
+            }
             former_keys.extend(old.into_iter().flat_map(Stored::endpoint_keys));
             changed.insert(new.id, new.clone());
             known.insert(identity, new);

@@ -81,6 +81,7 @@ pub fn cases() -> Vec<Case> {
         case("Plain text labelled as gzip", Broken, "reachable net.encoding", "/mcp", replying(|| ([("content-encoding", "gzip")], typed(JSON, "not compressed at all")).into_response())),
         case("An endless body", Broken, "reachable limit.exceeded", "/mcp", replying(|| typed(JSON, endless(String::new(), vec![b' '; 1 << 18], Duration::ZERO)))),
         case("An endless event", Broken, "reachable limit.exceeded", "/mcp", replying(|| typed(EVENTS, endless("data: ".into(), vec![b'x'; 1 << 18], Duration::ZERO)))),
+        case("A million tiny events, compressed", Broken, "reachable rpc.envelope", "/mcp", replying(|| ([("content-encoding", "gzip")], typed(EVENTS, gzipped("data:x\n\n".repeat(1_000_000).as_bytes()))).into_response())).with("--protocol mcp"),
         case("An endless stream of notifications", Broken, "offline net.timeout", "/mcp", replying(|| typed(EVENTS, endless(String::new(), "data: {\"jsonrpc\":\"2.0\",\"method\":\"x\"}\n\n", Duration::from_millis(10))))).impatient(),
         case("A drip of one byte at a time, at the default limits", Broken, "offline net.timeout", "/mcp", replying(|| typed(JSON, endless("{".into(), " ", Duration::from_millis(200))))),
         case("Accepts, and never answers", Broken, "offline net.timeout", "", Router::new().fallback(std::future::pending::<()>)).impatient(),

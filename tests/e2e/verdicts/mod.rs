@@ -5,7 +5,7 @@ mod a2a;
 mod gates;
 mod hostile;
 mod mcp;
-mod mocks;
+pub mod mocks;
 mod sdks;
 mod tls;
 

@@ -6,7 +6,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{CheckResult, EndpointUrl, Finding, McpDialect, Payment, Protocol, Severity, Status, Tier, Transport};
+use crate::{
+    CheckResult, EndpointUrl, Finding, McpDialect, Payment, Protocol, Severity, Status, Tier, Transport, Viewer,
+};
 
 /// One visit to an endpoint.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -76,6 +78,11 @@ impl Probe {
         } else {
             u8::from(self.status != Status::Unknown)
         }
+    }
+
+    pub fn shown_to(mut self, viewer: Viewer) -> Self {
+        self.failing_exchange.take_if(|exchange| exchange.real_call && viewer != Viewer::Operator);
+        self
     }
 
     /// The finding that best explains a status other than operational.
@@ -151,6 +158,8 @@ pub struct Exchange {
     pub status: Option<u16>,
     pub content_type: Option<String>,
     pub reply_body: Option<String>,
+    /// Part of a real call. Its arguments and reply are for the operator's eyes only.
+    pub real_call: bool,
 }
 
 /// What one probe learns that spares the endpoint work on the next.

@@ -71,6 +71,27 @@ fn two_transports_of_one_server_stay_together() {
 }
 
 #[test]
+fn adding_a_transport_to_other_peoples_servers_neither_merges_nor_renames_them() {
+    let urls = [
+        "https://a.example/mcp",
+        "https://a.example/sse",
+        "https://b.example/mcp",
+        "https://b.example/sse",
+        "https://t.example/mcp",
+    ];
+    let mut thief = published(2020, listing("thief", &urls));
+    thief.targets[1].card_url = "https://t.example/card.json".parse().ok();
+    let listings = [thief, listing("a", &urls[..1]), listing("b", &urls[2..3])];
+    assert_eq!(
+        agents(&listings),
+        ["a: a.example/mcp a.example/sse [a]", "b: b.example/mcp b.example/sse [b]", "thief: t.example/mcp [thief]"]
+    );
+    assert!(
+        group(&listings.each_ref()).iter().flat_map(|group| &group.targets).all(|target| target.card_url.is_none())
+    );
+}
+
+#[test]
 fn a_shared_host_or_repository_merges_nothing() {
     let in_repo = |listing| Listing { repository: Some("https://git.example/mono".into()), ..listing };
     let listings = [
@@ -106,6 +127,11 @@ proptest! {
         let distinct: std::collections::BTreeSet<_> = named.iter().flatten().collect();
         prop_assert_eq!(groups.iter().map(|group| group.listings.len()).sum::<usize>(), listings.len());
         prop_assert_eq!(groups.iter().map(|group| group.targets.len()).sum::<usize>(), distinct.len());
+
+        for group in &groups {
+            let stems: Vec<_> = listings[group.listings[0]].targets.iter().map(|target| target.url.stem()).collect();
+            prop_assert!(group.targets.iter().all(|target| stems.contains(&target.url.stem())), "an agent has only servers that its keeper names");
+        }
 
         let before = agents(&listings);
         listings.reverse();

@@ -2,7 +2,7 @@
 
 use assay_model::card::Card;
 use assay_model::{EndpointUrl, Exchange};
-use assay_net::{Request, Trust};
+use assay_net::{Request, same_origin};
 use serde_json::Value;
 use url::Url;
 
@@ -58,7 +58,7 @@ pub(super) async fn find(visit: &mut Visit<'_>) -> Result<Found, Miss> {
 /// Whether two URLs are one endpoint, allowing for the names of this machine.
 pub(super) fn is_same(a: &EndpointUrl, b: &EndpointUrl) -> bool {
     let (a, b) = (a.as_url(), b.as_url());
-    Trust::Operator(a.clone()).covers(b) && a.path().trim_end_matches('/') == b.path().trim_end_matches('/')
+    same_origin(a, b) && a.path().trim_end_matches('/') == b.path().trim_end_matches('/')
 }
 
 pub(super) fn is_card_url(url: &Url) -> bool {

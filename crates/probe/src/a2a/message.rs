@@ -81,7 +81,7 @@ fn is_running(task: &Value) -> bool {
 /// `None` where the agent asked to be paid, or for credentials, instead of working.
 fn judge(report: &mut Report, binding: &Binding, answer: &Answer, card: &Value) -> Option<CallOutcome> {
     let reply = unwrapped(answer.outcome.as_ref().unwrap_or(&Value::Null));
-    if let Some(terms) = payment::in_result(&reply["status"]["message"]["metadata"]["x402.payment.required"]) {
+    if let Some(terms) = payment::x402::read(&reply["status"]["message"]["metadata"]["x402.payment.required"]) {
         terms.demand(report);
         return None;
     }
@@ -130,15 +130,14 @@ fn check_output_modes(report: &mut Report, reply: &Value, card: &Value) {
     let by_skill = card.list("skills").iter().flat_map(|skill| skill.strings("outputModes"));
     let declared: Vec<String> =
         card.strings("defaultOutputModes").into_iter().chain(by_skill).map(|mode| mode.to_lowercase()).collect();
-    for part in parts(reply).filter(|_| !declared.is_empty()) {
-        // Cards write modes loosely ("text", "json"), so only the family is compared.
-        let (kind, hints): (_, &[&str]) = match (part.get("text"), part.get("data")) {
-            (Some(_), _) => ("text", &["text", "*"]),
-            (_, Some(_)) => ("structured data", &["json", "data", "*"]),
-            _ => continue,
-        };
-        let stated = part.text("mediaType").is_some_and(|stated| declared.iter().any(|mode| mode == stated));
-        if !stated && !declared.iter().any(|mode| hints.iter().any(|hint| mode.contains(hint))) {
+    // Cards write modes loosely ("text", "json"), so only the family is compared.
+    for (field, kind, families) in
+        [("text", "text", &["text", "*"][..]), ("data", "structured data", &["json", "data", "*"])]
+    {
+        let Some(part) = parts(reply).find(|part| part.get(field).is_some()) else { continue };
+        let covers =
+            |mode: &String| part.text("mediaType") == Some(mode) || families.iter().any(|family| mode.contains(family));
+        if !declared.is_empty() && !declared.iter().any(covers) {
             report
                 .findings
                 .add(rules::OUTPUT_MODE, format!("it answered with {kind}, but declares only {}", declared.join(", ")));

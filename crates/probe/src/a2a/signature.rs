@@ -141,3 +141,49 @@ fn is_valid(algorithm: &str, key: &Value, message: &[u8], signature: &[u8]) -> O
 fn decoded(object: &Value, field: &str) -> Option<Vec<u8>> {
     URL_SAFE_NO_PAD.decode(object.text(field)?.trim_end_matches('=')).ok()
 }
+
+#[cfg(test)]
+mod tests {
+    use aws_lc_rs::rand::SystemRandom;
+    use aws_lc_rs::rsa::KeySize;
+    use aws_lc_rs::signature::{EcdsaKeyPair, KeyPair, RsaKeyPair};
+    use serde_json::json;
+
+    use super::*;
+
+    fn assert_verifies_only_its_message(algorithm: &str, key: &Value, signature: &[u8]) {
+        let verdicts = [b"card", b"cart"].map(|message| is_valid(algorithm, key, message, signature));
+        assert_eq!(verdicts, [Some(true), Some(false)], "{algorithm}");
+        assert_eq!(
+            [is_valid("none", key, b"card", signature), is_valid("HS256", key, b"card", signature)],
+            [None, None]
+        );
+    }
+
+    #[test]
+    fn elliptic_curve_and_rsa_keys_verify() {
+        let (random, encode) = (SystemRandom::new(), |bytes: &[u8]| URL_SAFE_NO_PAD.encode(bytes));
+        for (algorithm, curve) in [
+            ("ES256", &signature::ECDSA_P256_SHA256_FIXED_SIGNING),
+            ("ES384", &signature::ECDSA_P384_SHA384_FIXED_SIGNING),
+        ] {
+            let pair = EcdsaKeyPair::generate(curve).unwrap();
+            let point = &pair.public_key().as_ref()[1..];
+            let (x, y) = point.split_at(point.len() / 2);
+            assert_verifies_only_its_message(
+                algorithm,
+                &json!({"x": encode(x), "y": encode(y)}),
+                pair.sign(&random, b"card").unwrap().as_ref(),
+            );
+        }
+        let pair = RsaKeyPair::generate(KeySize::Rsa2048).unwrap();
+        // In DER, a 2,048-bit key is nine bytes of framing, the modulus, two more, and the exponent.
+        let der = pair.public_key().as_ref();
+        let key = json!({"n": encode(&der[9..265]), "e": encode(&der[267..])});
+        for (algorithm, padding) in [("RS256", &signature::RSA_PKCS1_SHA256), ("PS256", &signature::RSA_PSS_SHA256)] {
+            let mut signature = vec![0; pair.public_modulus_len()];
+            pair.sign(padding, &random, b"card", &mut signature).unwrap();
+            assert_verifies_only_its_message(algorithm, &key, &signature);
+        }
+    }
+}

@@ -42,12 +42,12 @@ fn judge(report: &mut Report, answer: &Answer, structured: bool) -> Option<CallO
     let result = answer.outcome.as_ref().unwrap_or(&Value::Null);
     let said = result.list("content").iter().find_map(|part| part.text("text")).unwrap_or_default();
     if result["isError"] == true {
-        let in_text = || payment::in_result(&crate::json::parse(said.as_bytes()).ok()?);
-        if let Some(terms) = payment::in_result(&result["structuredContent"]).or_else(in_text) {
+        let in_text = || payment::x402::read(&crate::json::parse(said.as_bytes()).ok()?);
+        if let Some(terms) = payment::x402::read(&result["structuredContent"]).or_else(in_text) {
             terms.demand(report);
             return None;
         }
-        report.blame(rules::CALL_FAILED, format!("the tool reported an error: {said}"), &answer.exchange);
+        report.blame(rules::CALL_FAILED, "the tool reported an error", &answer.exchange);
         return Some(CallOutcome::Failed);
     }
     if result["resultType"] == "input_required" {

@@ -50,8 +50,8 @@ impl List {
         self.method().trim_end_matches("/list")
     }
 
-    /// Hands each page to `take`, which returns how many distinct items it now holds. Only the
-    /// first page can miss, and its latency is the list's; trouble after it becomes a finding.
+    /// Hands each page to `take`, which returns how many distinct items it now holds. The first
+    /// page's latency is the list's, and a fault after that page becomes a finding.
     pub async fn read(
         self,
         visit: &mut Visit<'_>,
@@ -63,7 +63,9 @@ impl List {
         while let Some(cursor) = progress.cursor.clone() {
             match self.read_page(visit, channel, &mut progress, &mut take).await {
                 Ok(_) => continue,
-                Err(miss) if cursor.is_empty() && miss.is_fault() => self.empty_cursor(&mut visit.report),
+                // A gate or a rate limit must not leave half a list looking like the whole.
+                Err(miss) if !miss.is_fault() => return Err(miss),
+                Err(_) if cursor.is_empty() => self.empty_cursor(&mut visit.report),
                 Err(miss) => list_failed(&mut visit.report, self, &miss),
             }
             break;

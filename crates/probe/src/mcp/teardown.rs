@@ -10,8 +10,11 @@ use crate::visit::{SESSION_HEADER, Visit};
 
 pub(crate) async fn close_sessions(visit: &mut Visit<'_>) {
     const MOST_SESSIONS: usize = 8;
+    /// The SDKs that closing a session can break speak nothing newer.
+    const LAST_FRAGILE_REVISION: &str = "2025-03-26";
     let probe = &visit.report.probe;
     visit.memory.teardown = match visit.memory.teardown {
+        _ if probe.protocol_version.as_deref() > Some(LAST_FRAGILE_REVISION) => Teardown::Harmless,
         Teardown::Tried if visit.report.spoke => Teardown::Harmless,
         Teardown::Tried if probe.http_status == Some(500) => Teardown::Harmful,
         Teardown::Untried if visit.report.spoke && !visit.mcp_sessions.is_empty() => Teardown::Tried,

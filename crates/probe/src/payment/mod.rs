@@ -1,7 +1,7 @@
 //! Payment terms: x402, told apart from MPP and L402. Assay reads them and never pays.
 
 mod assets;
-mod x402;
+pub(crate) mod x402;
 
 use assay_model::{Lenient, Payment, PaymentProtocol, Price, Status};
 use base64::Engine;
@@ -57,11 +57,6 @@ pub(crate) fn in_rpc_error(error: &RpcError) -> Option<Terms> {
         }
         _ => x402::read(&error.data),
     }
-}
-
-/// x402 terms inside a tool's result or a task's metadata.
-pub(crate) fn in_result(envelope: &Value) -> Option<Terms> {
-    x402::read(envelope)
 }
 
 /// What an Agent Card announces with the x402 extension.

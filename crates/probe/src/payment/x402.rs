@@ -7,7 +7,7 @@ use super::assets::Network;
 use super::{Terms, field};
 
 /// `None` unless it offers at least one way to pay.
-pub(super) fn read(envelope: &Value) -> Option<Terms> {
+pub(crate) fn read(envelope: &Value) -> Option<Terms> {
     const MOST_OFFERS: usize = 20;
     let version = envelope["x402Version"].as_u64();
     let offers = envelope.list("accepts").iter().take(MOST_OFFERS).enumerate();

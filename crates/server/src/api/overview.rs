@@ -41,8 +41,8 @@ pub(super) async fn get_methodology(State(service): State<Service>, Name(name): 
 
 /// List the sources, and how their last crawls went
 #[utoipa::path(get, path = "/api/v1/sources", tag = "index", responses((status = OK, description = "The sources", body = SourceList)))]
-pub(super) async fn list_sources(State(service): State<Service>) -> Reply<SourceList> {
-    Ok(Json(service.sources().await?))
+pub(super) async fn list_sources(State(service): State<Service>, Caller(viewer): Caller) -> Reply<SourceList> {
+    Ok(Json(service.sources(viewer).await?))
 }
 
 /// Count agents by status, protocol and source

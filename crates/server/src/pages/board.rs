@@ -85,7 +85,7 @@ async fn load(
         frame: Frame::new(service, if board.is_some() { "/" } else { "/agents" }, viewer),
         is_ranking: board.is_some(),
         stats: service.stats(viewer).await?,
-        sources: service.sources().await?.sources.into_iter().filter(|source| source.enabled).collect(),
+        sources: service.sources(viewer).await?.sources.into_iter().filter(|source| source.enabled).collect(),
         rows,
         total,
         path,

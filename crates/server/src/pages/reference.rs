@@ -43,7 +43,7 @@ pub(super) async fn sources(State(service): State<Service>, Caller(viewer): Call
     show(
         &service,
         service
-            .sources()
+            .sources(viewer)
             .await
             .map(|list| SourcesPage { frame, sources: list.sources, interval })
             .map_err(Problem::from),

@@ -12,6 +12,8 @@ use jiff::Timestamp;
 use super::schedule::next_turn;
 use crate::Settings;
 
+const LONGEST_HOST_REST: Duration = Duration::from_mins(10);
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {
     Measure,
@@ -29,7 +31,13 @@ pub(super) fn measure(
     let Claim { lease, mut endpoint, history: stored, .. } = claim;
     note_status(&mut endpoint.health, &outcome);
     let mut history = stored.clone();
-    let next = (purpose == Purpose::Measure).then(|| next_turn(&endpoint, settings.probe_interval, now));
+    // The endpoint waits as long as it asked, and its verdict holds meanwhile. But one tenant must
+    // not silence a whole host for a day, nor an agent of the operator's its own monitoring.
+    let asked = outcome.retry_after.unwrap_or_default();
+    let host_rest = asked.min(LONGEST_HOST_REST);
+    let not_before = now + if endpoint.target.own { host_rest } else { asked };
+    let next =
+        (purpose == Purpose::Measure).then(|| next_turn(&endpoint, settings.probe_interval, now).max(not_before));
     if let Some(next) = next {
         count(&mut endpoint.health, &mut history, &outcome.probe, next);
     }
@@ -45,7 +53,7 @@ pub(super) fn measure(
         declaration: outcome.declaration,
         changed_days: history,
         next: next.map(|next| (next, settings.probe_interval)),
-        rest_until: now + pause.max(outcome.retry_after.unwrap_or_default()),
+        rest_until: now + pause.max(host_rest),
     }
 }
 

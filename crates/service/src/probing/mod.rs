@@ -9,12 +9,13 @@ mod sweep;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use assay_model::{EndpointId, Period, Status, Viewer};
+use assay_model::{EndpointId, Period, RealCall, Status, Viewer};
 use jiff::Timestamp;
 use serde::Serialize;
 use tokio::sync::{Notify, Semaphore};
 use tokio_util::sync::CancellationToken;
 
+use crate::index::Entry;
 use crate::views::AgentStatus;
 use crate::{Error, Progress, Result, Service};
 use measure::Purpose;
@@ -65,7 +66,7 @@ impl Service {
         } else {
             let mut ids = BTreeSet::new();
             for agent in agents {
-                ids.extend(self.endpoints_of(agent, Viewer::Operator).await?);
+                ids.extend(endpoints_of(&*self.find(agent, Viewer::Operator).await?)?);
             }
             Work::Named(ids)
         };
@@ -74,7 +75,14 @@ impl Service {
 
     /// Probes an agent now to update its status. Its uptime and score are left to the schedule.
     pub async fn recheck(&self, agent: &str, viewer: Viewer) -> Result<AgentStatus> {
-        let ids = self.endpoints_of(agent, viewer).await?;
+        let entry = self.find(agent, viewer).await?;
+        // Real calls may cost the operator money, and a probe without them would say too little.
+        let mut calls =
+            entry.endpoints.iter().map(|scored| &scored.endpoint.target.call).chain([&self.settings().call]);
+        if viewer != Viewer::Operator && calls.any(|call| *call != RealCall::default()) {
+            return Err(Error::OperatorOnly);
+        }
+        let ids = endpoints_of(&entry)?;
         let service = self.clone();
         // On its own task, so that a client that hangs up leaves no lease or session behind.
         let recheck = tokio::spawn(async move { service.recheck_endpoints(ids, viewer).await });
@@ -128,12 +136,11 @@ impl Service {
             Ok(())
         }
     }
+}
 
-    async fn endpoints_of(&self, agent: &str, viewer: Viewer) -> Result<Vec<EndpointId>> {
-        let entry = self.find(agent, viewer).await?;
-        if entry.endpoints.is_empty() {
-            return Err(Error::invalid("agent", format!("`{}` has no endpoint to probe", entry.agent.handle)));
-        }
-        Ok(entry.endpoints.iter().map(|scored| scored.endpoint.id).collect())
+fn endpoints_of(entry: &Entry) -> Result<Vec<EndpointId>> {
+    if entry.endpoints.is_empty() {
+        return Err(Error::invalid("agent", format!("`{}` has no endpoint to probe", entry.agent.handle)));
     }
+    Ok(entry.endpoints.iter().map(|scored| scored.endpoint.id).collect())
 }

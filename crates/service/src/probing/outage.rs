@@ -18,8 +18,8 @@ use crate::Service;
 const FEWEST_WITNESSES: usize = 4;
 const MOST_WITNESSES: usize = 8;
 const PATIENCE: Duration = Duration::from_secs(5);
-/// Once an outage is known, it is not asked about again for this long.
-const OUTAGE_HOLDS: Duration = Duration::from_secs(2);
+/// Failures this close together share one answer.
+const TESTIMONY_HOLDS: Duration = Duration::from_secs(1);
 
 /// The last answer, apart for the internet and for local networks, since either can fail alone.
 #[derive(Default)]
@@ -34,14 +34,13 @@ struct Testimony {
 }
 
 impl Service {
-    /// Whether a failure to reach `failed`, in a probe begun at `since`, is more likely our own.
-    pub(super) async fn is_own_outage(&self, failed: &Endpoint, since: Instant) -> bool {
+    /// Whether a failure to reach `failed` just now is more likely our own.
+    pub(super) async fn is_own_outage(&self, failed: &Endpoint) -> bool {
         let is_public = is_public(failed);
         let mut testimonies = self.0.probing.witnesses.0.lock().await;
         let last = testimonies.get(&is_public).copied();
         match last {
-            Some(last) if last.is_outage && last.given_at.elapsed() < OUTAGE_HOLDS => return true,
-            Some(last) if !last.is_outage && last.given_at > since => return false,
+            Some(last) if last.given_at.elapsed() < TESTIMONY_HOLDS => return last.is_outage,
             // One that was already down is not worth troubling witnesses for.
             _ if failed.health.down_since.is_some() && !last.is_some_and(|last| last.is_outage) => return false,
             _ => {}

@@ -22,7 +22,8 @@ pub(super) fn next_turn(endpoint: &Endpoint, interval: Duration, now: Timestamp)
 
 /// No turn is ever further off than this, unless the clock was set back.
 pub(super) fn longest_wait(interval: Duration) -> Duration {
-    interval * BACKOFF[0].1 * 2
+    const PAST_ANY_RETRY_AFTER: Duration = Duration::from_hours(25);
+    (interval * BACKOFF[0].1 * 2).max(PAST_ANY_RETRY_AFTER)
 }
 
 #[cfg(test)]

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::panic::AssertUnwindSafe;
 use std::time::Duration;
 
-use assay_model::{EndpointId, Probe, RealCall, Status, Viewer};
-use assay_probe::{Options, Outcome, Prober, rules};
+use assay_model::{EndpointId, Probe, Status, Viewer};
+use assay_probe::{Options, Outcome, rules};
 use assay_store::{Claim, Holder, LEASE, Measurement, Scope};
 use futures_util::FutureExt;
 use jiff::Timestamp;
@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 use super::SweepReport;
 use super::measure::{Purpose, measure};
 use super::stall::Pulse;
-use crate::{Error, Progress, Result, Service};
+use crate::{Progress, Result, Service};
 
 /// How often to look for work that another process added or freed.
 const POLL: Duration = Duration::from_millis(500);
@@ -61,21 +61,18 @@ impl Service {
             finished: Vec::new(),
             report: SweepReport::default(),
         };
-        sweep.run(progress, stop).await?;
-        sweep.wind_down().await?;
+        // Even after a failure, what has finished is stored and the leases are handed back.
+        let outcome = sweep.run(progress, stop).await;
+        outcome.and(sweep.wind_down().await)?;
         self.0.index.invalidate();
         Ok(sweep.report)
     }
 
     async fn visit(self, claim: Claim, purpose: Purpose, pulse: Pulse) -> Measurement {
         sleep(until(claim.not_before)).await;
-        let (mut prober, mut target) = (self.0.prober.clone(), claim.endpoint.target.clone());
-        if purpose == Purpose::Recheck(Viewer::Anyone) {
-            // Real calls may cost the operator money, so a stranger cannot set them off.
-            (prober, target.call) = (Prober { call: RealCall::default(), ..prober }, RealCall::default());
-        }
+        let (prober, target) = (&self.0.prober, &claim.endpoint.target);
         let memory = claim.endpoint.health.memory.clone();
-        let (stalls, started) = (pulse.stalls(), Instant::now());
+        let stalls = pulse.stalls();
         let probed_at = Timestamp::now();
         let unmeasured = |excuse: &str| {
             let probe = Probe {
@@ -88,21 +85,18 @@ impl Service {
                 memory: memory.clone(),
                 retry_after: None,
                 made_contact: true,
-                unconnected: false,
+                network_failed: false,
             }
         };
         // Were a reply ever to crash the prober, that endpoint must not stop the sweep each time it is due.
-        let probe = prober.probe(&target, Options { memory: memory.clone(), ..Options::default() }, probed_at);
+        let probe = prober.probe(target, Options { memory: memory.clone(), ..Options::default() }, probed_at);
         let outcome = AssertUnwindSafe(probe)
             .catch_unwind()
             .await
             .unwrap_or_else(|_| unmeasured("the prober failed; the log has the cause"));
         let excuse = if pulse.stalls() != stalls {
             Some("this machine was suspended during the probe")
-        } else if outcome.unconnected
-            && outcome.probe.status == Status::Offline
-            && self.is_own_outage(&claim.endpoint, started).await
-        {
+        } else if outcome.network_failed && self.is_own_outage(&claim.endpoint).await {
             Some("several unrelated hosts became unreachable at once")
         } else {
             None
@@ -138,7 +132,7 @@ impl Sweep<'_> {
                 break;
             }
             tokio::select! {
-                Some(done) = self.running.join_next() => self.finished.push(done.map_err(|error| Error::Interrupted(error.to_string()))?),
+                Some(done) = self.running.join_next() => self.finished.extend(done),
                 () = self.service.0.probing.new_work.notified() => {}
                 () = sleep(wait.unwrap_or(POLL).min(POLL)) => {}
                 () = stop.cancelled() => {}
@@ -154,6 +148,8 @@ impl Sweep<'_> {
         let scope = |everything_by| match &self.work {
             Work::Everything => Scope::DueBy(everything_by),
             Work::DueBy(cutoff) => Scope::DueBy(*cutoff),
+            // Only the operator jumps the queue, or re-checks could crowd a host's schedule out.
+            Work::Named(ids) if self.purpose == Purpose::Recheck(Viewer::Anyone) => Scope::Named(ids, Duration::ZERO),
             Work::Named(ids) => Scope::Named(ids, settings.strangers_pause()),
         };
         let next = if room == 0 { None } else { store.next_claim_time(scope(now + POLL)).await? };

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use assay_model::{CrawlState, EndpointUrl, Protocol, Status, Tally};
+use assay_model::{CrawlState, EndpointUrl, Protocol, Status, Tally, Viewer};
 use jiff::Timestamp;
 use serde::Serialize;
 use strum::VariantArray;
@@ -72,8 +72,10 @@ pub struct SourceList {
 pub struct SourceView {
     pub name: String,
     pub title: String,
-    /// Where it was last crawled, or will be, without any query.
-    pub url: String,
+    /// Where it was last crawled, or will be. Only the operator sees an address other than the public one.
+    pub url: Option<String>,
+    #[serde(skip)]
+    is_at_public_address: bool,
     pub enabled: bool,
     /// Live listings from it.
     pub listings: u64,
@@ -100,7 +102,8 @@ impl SourceView {
         Self {
             name: source.registry.name().to_owned(),
             title: source.registry.title().to_owned(),
-            url: address.split('?').next().unwrap_or_default().to_owned(),
+            is_at_public_address: address == source.registry.default_url(),
+            url: Some(address),
             enabled,
             listings,
             last_success_at: state.succeeded_at,
@@ -110,5 +113,13 @@ impl SourceView {
             next_crawl_at,
             last_crawl: state.tally,
         }
+    }
+
+    pub(crate) fn shown_to(mut self, viewer: Viewer) -> Self {
+        let hidden = self.url.take_if(|_| viewer != Viewer::Operator && !self.is_at_public_address);
+        if let Some(url) = hidden.and_then(|url| url.parse::<EndpointUrl>().ok()) {
+            self.error = self.error.map(|error| error.replace(url.as_url().host_str().unwrap_or_default(), "its host"));
+        }
+        self
     }
 }

@@ -1,4 +1,5 @@
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use assay_demo::{McpDialect, McpServer};
@@ -9,8 +10,8 @@ use axum::Router;
 use axum::extract::Request;
 use axum::http::{Method, StatusCode};
 use axum::middleware::{self, Next};
-use axum::response::IntoResponse;
-use axum::routing::get;
+use axum::response::{IntoResponse, Redirect};
+use axum::routing::{any, get};
 use parking_lot::Mutex;
 
 use crate::{agent, list, mcp, open, probe_all, settings};
@@ -84,6 +85,33 @@ on_both_engines! {
         assert_eq!(service.stats(Viewer::Anyone).await.unwrap().mean_operational_score, None);
     }
 
+    async fn an_outage_announced_with_retry_after_counts_for_as_long_as_it_asks(database) {
+        let (router, log) = logged(mcp().layer(middleware::from_fn({
+            let posts = Arc::new(std::sync::atomic::AtomicUsize::new(0));
+            move |request: Request, next: Next| {
+                let is_down = request.method() == Method::POST && posts.fetch_add(1, SeqCst) >= 2;
+                async move { if is_down { (StatusCode::SERVICE_UNAVAILABLE, [("retry-after", "86400")]).into_response() } else { next.run(request).await } }
+            }
+        })));
+        let service = open(&database, Settings { probe_interval: Duration::from_millis(100), ..settings() }).await;
+        list(&service, tenants(&serve(router).await, 1)).await;
+        probe_all(&service).await;
+        tokio::time::sleep(Duration::from_millis(200)).await;
+        let requests = log.lock().len();
+        probe_all(&service).await;
+        assert!(agent(&service, "t0").await.uptime_30d < Some(0.001));
+        assert_eq!(log.lock().len(), requests + 1, "no other dialect is tried");
+    }
+
+    async fn a_redirect_to_another_domain_earns_nothing_and_is_not_followed(database) {
+        let (router, log) = logged(mcp());
+        let victim = format!("{}/mcp", serve(router).await).replace("127.0.0.1", "victim.localhost");
+        let borrower = serve(Router::new().route("/mcp", any(async move || Redirect::temporary(&victim)))).await;
+        let service = open(&database, settings()).await;
+        list(&service, [("borrower".into(), format!("{borrower}/mcp"))]).await;
+        assert_eq!((probe_all(&service).await.unmeasured["unmeasured.other_domain"], log.lock().len()), (1, 0));
+    }
+
     async fn robots_txt_and_the_address_policy_leave_an_agent_unmeasured(database) {
         let (router, log) = logged(mcp().route("/robots.txt", get(async || "User-agent: Assay\nDisallow: /t0/\n")));
         let service = open(&database, settings()).await;
@@ -111,21 +139,41 @@ on_both_engines! {
         assert_eq!(server.open_sessions(), 0);
     }
 
+    async fn a_server_that_closing_a_session_breaks_is_spared_it_afterwards(database) {
+        let broken = Arc::new(AtomicBool::new(false));
+        let shared = broken.clone();
+        let fragile = middleware::from_fn(move |request: Request, next: Next| {
+            let fails = shared.fetch_or(request.method() == Method::DELETE, SeqCst);
+            async move { if fails { StatusCode::INTERNAL_SERVER_ERROR.into_response() } else { next.run(request).await } }
+        });
+        let server = McpServer::new("old", McpDialect::Handshake("2025-03-26"), &[("echo", "Repeats.")]).router().layer(fragile);
+        let service = open(&database, settings()).await;
+        list(&service, [("old".into(), format!("{}/mcp", serve(server).await))]).await;
+        let status = async || *probe_all(&service).await.statuses.keys().next().unwrap();
+        assert_eq!([status().await, status().await], [Status::Operational, Status::Offline]);
+        broken.store(false, SeqCst);
+        assert_eq!([status().await, status().await], [Status::Operational; 2], "after its owner restarts it");
+    }
+
     async fn a_recheck_changes_only_the_status_and_is_rationed_for_strangers(database) {
+        let service = open(&database, settings()).await;
+        list(&service, tenants(&serve(mcp()).await, 1)).await;
+        assert_eq!(service.recheck("t0", Viewer::Anyone).await.unwrap().status, Status::Operational);
+        assert_eq!(agent(&service, "t0").await.uptime_30d, None);
+        assert!(matches!(service.recheck("t0", Viewer::Anyone).await, Err(Error::TooSoon { .. })));
+        assert!(service.recheck("t0", Viewer::Operator).await.is_ok());
+    }
+
+    async fn real_calls_are_scored_and_a_stranger_cannot_set_them_off(database) {
         let (router, log) = logged(mcp());
         let mut settings = settings();
         settings.call.tool = Some("echo".into());
         let service = open(&database, settings).await;
         list(&service, tenants(&serve(router).await, 1)).await;
-        let calls = || log.lock().iter().filter(|(_, line)| line.ends_with("tools/call")).count();
-
-        assert_eq!(service.recheck("t0", Viewer::Anyone).await.unwrap().status, Status::Operational);
-        assert_eq!((agent(&service, "t0").await.uptime_30d, calls()), (None, 0));
-        assert!(matches!(service.recheck("t0", Viewer::Anyone).await, Err(Error::TooSoon { .. })));
-        assert!(service.recheck("t0", Viewer::Operator).await.is_ok() && calls() == 1);
+        assert!(matches!(service.recheck("t0", Viewer::Anyone).await, Err(Error::OperatorOnly)) && log.lock().is_empty());
 
         probe_all(&service).await;
         let window = service.explain("t0", Viewer::Anyone).await.unwrap().endpoints.remove(0).window;
-        assert_eq!((window.timed_call, window.task_completion, window.probes), (assay_model::CallKind::Real, Some(1.0), 1));
+        assert_eq!((window.timed_call, window.task_completion), (assay_model::CallKind::Real, Some(1.0)));
     }
 }

@@ -28,7 +28,7 @@ pub(super) async fn rank(
 
 fn describe_ranking(text: &mut Text, ranking: &Ranking, offset: usize) {
     if ranking.agents.is_empty() {
-        return text.line(format!("No agent to show. {EMPTY}"));
+        return text.line("No agent with an endpoint matches. `assay stats` shows what the index holds.");
     }
     let row = |RankedAgent { rank, agent, .. }: &RankedAgent| {
         vec![

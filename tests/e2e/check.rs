@@ -91,6 +91,10 @@ async fn real_work_is_timed_only_when_asked_for() {
     assert_eq!(timed(mcp.clone()).await, "safe tools/list completed");
     assert_eq!(timed(format!("{mcp} --tool echo --arguments {{\"query\":1}}")).await, "real tools/call completed");
     assert!(assay.run(&format!("check {mcp} --tool ecko")).await.stdout.contains("did you mean `echo`?"));
+    assert_eq!(
+        assay.run(&format!("check {mcp} --message hi --json")).await.json()["findings"][0]["code"],
+        "call.unfit"
+    );
     for (dialect, method) in [
         (A2aDialect::V0_3, "message/send"),
         (A2aDialect::V1JsonRpc, "SendMessage"),

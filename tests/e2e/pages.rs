@@ -49,7 +49,7 @@ async fn the_board_pages_and_shows_unmeasured_as_a_dash() {
     let first = site.get("/").await;
     assert_eq!((first.select("tbody tr").len(), first.select("a[rel=next][href='/?offset=50']").len()), (50, 1));
     assert_eq!(first.select("tbody tr:first-child td.number"), ["—", "—"]);
-    let last = site.get("/?offset=50").await;
+    let last = site.get("/?offset=50&utm_source=mail").await;
     assert_eq!((last.select("tbody tr").len(), last.select("a[rel=next]").len()), (10, 0));
     assert_eq!(site.get("/?status=offline").await.select(".empty h2"), ["No agent matches"]);
 

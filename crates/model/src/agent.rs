@@ -28,14 +28,15 @@ pub struct Handle(pub String);
 impl Handle {
     const LONGEST: usize = 64;
 
-    /// The ASCII words of `text`, if it has any.
+    /// The words of `text` in ASCII, if it has any.
     pub fn from_text(text: &str) -> Option<Self> {
+        let text = deunicode::deunicode_with_tofu(text, " ");
         let words: Vec<&str> =
             text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
         (!words.is_empty()).then(|| Self(shortened(&words.join("-").to_ascii_lowercase(), Self::LONGEST).to_owned()))
     }
 
-    /// For a name with no ASCII word in it.
+    /// For a name with no word in it.
     pub fn anonymous() -> Self {
         Self("agent".to_owned())
     }

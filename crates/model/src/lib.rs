@@ -23,7 +23,7 @@ pub use declaration::{CardSignature, Declaration, RawJson, Skill};
 pub use endpoint::{Endpoint, EndpointId, EndpointUrl, RealCall, Target, UrlError};
 pub use finding::{CheckResult, Finding, Severity, Tier};
 pub use health::{Health, Verdict, Window};
-pub use lenient::Lenient;
+pub use lenient::{Lenient, parse_json};
 pub use listing::{Listing, ListingState, OPERATOR_SOURCE, Package, Record, Unprobeable};
 pub use payment::{Payment, PaymentProtocol, Price};
 pub use period::{Period, PeriodError};

@@ -23,6 +23,8 @@ pub struct Listing {
     /// Unique within the source.
     pub key: String,
     pub state: ListingState,
+    /// Its source has a later version.
+    pub outdated: bool,
     pub visibility: Visibility,
     pub name: Option<String>,
     pub description: Option<String>,
@@ -44,6 +46,12 @@ pub struct Listing {
 impl Listing {
     pub fn is_own(&self) -> bool {
         self.source == OPERATOR_SOURCE
+    }
+
+    /// Whether `other`, another version of this listing, is the one to keep. An old version can be
+    /// the more recently changed, as when it is deleted.
+    pub fn is_staler_than(&self, other: &Self) -> bool {
+        (!self.outdated, self.updated_at.or(other.updated_at)) < (!other.outdated, other.updated_at)
     }
 
     /// This listing as the operator's own, so that its URLs may be private.

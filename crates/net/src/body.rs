@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use flate2::write::MultiGzDecoder;
+use flate2::write::{MultiGzDecoder, ZlibDecoder};
+use http::HeaderValue;
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use parking_lot::Mutex;
@@ -22,7 +23,7 @@ pub(crate) struct Body {
     /// Goes back to `idle` when the body ends, and closes if the body is dropped before.
     connection: Option<Connection>,
     idle: Idle,
-    gzip: Option<MultiGzDecoder<Capped>>,
+    decoder: Option<Decoder>,
     deadline: Deadline,
     limit: usize,
     taken: usize,
@@ -32,18 +33,23 @@ pub(crate) struct Body {
 impl Body {
     pub fn new(
         incoming: Incoming,
-        gzipped: bool,
+        coding: Option<&HeaderValue>,
         connection: Connection,
         idle: Idle,
         deadline: Deadline,
         limit: usize,
     ) -> Self {
-        let gzip = gzipped.then(|| MultiGzDecoder::new(Capped { bytes: Vec::new(), room: limit }));
+        // Only gzip is asked for, but some servers send deflate regardless.
+        let decoder = match coding.map(|coding| coding.as_bytes().to_ascii_lowercase()).as_deref() {
+            Some(b"gzip") => Some(Decoder::Gzip(MultiGzDecoder::new(Capped::default()))),
+            Some(b"deflate") => Some(Decoder::Deflate(ZlibDecoder::new(Capped::default()))),
+            _ => None,
+        };
         Self {
             incoming,
             connection: Some(connection),
             idle,
-            gzip,
+            decoder,
             deadline,
             limit,
             taken: 0,
@@ -80,10 +86,10 @@ impl Body {
     }
 
     fn decode(&mut self, mut data: Bytes) -> Result<Bytes, Error> {
-        if let Some(decoder) = &mut self.gzip {
-            decoder.get_mut().room = self.limit.saturating_sub(self.taken);
-            match decoder.write_all(&data).and_then(|()| decoder.flush()) {
-                Ok(()) => data = std::mem::take(&mut decoder.get_mut().bytes).into(),
+        if let Some(decoder) = &mut self.decoder {
+            decoder.output().room = self.limit.saturating_sub(self.taken);
+            match decoder.feed(&data) {
+                Ok(()) => data = std::mem::take(&mut decoder.output().bytes).into(),
                 Err(error) if error.kind() == io::ErrorKind::FileTooLarge => return Err(Error::TooLarge(self.limit)),
                 Err(error) => return Err(Error::Encoding(error.to_string())),
             }
@@ -93,7 +99,30 @@ impl Body {
     }
 }
 
+enum Decoder {
+    Gzip(MultiGzDecoder<Capped>),
+    Deflate(ZlibDecoder<Capped>),
+}
+
+impl Decoder {
+    fn feed(&mut self, data: &[u8]) -> io::Result<()> {
+        let input: &mut dyn Write = match self {
+            Self::Gzip(decoder) => decoder,
+            Self::Deflate(decoder) => decoder,
+        };
+        input.write_all(data).and_then(|()| input.flush())
+    }
+
+    fn output(&mut self) -> &mut Capped {
+        match self {
+            Self::Gzip(decoder) => decoder.get_mut(),
+            Self::Deflate(decoder) => decoder.get_mut(),
+        }
+    }
+}
+
 /// Stops a compression bomb while it is being unpacked, not after.
+#[derive(Default)]
 struct Capped {
     bytes: Vec<u8>,
     room: usize,

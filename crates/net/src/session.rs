@@ -132,11 +132,8 @@ impl Session {
         if connection.forwarder.is_some() && matches!(head.status.as_u16(), 407 | 502..=504) {
             return Err(Error::Proxy(format!("it answered {}", head.status)));
         }
-        let gzipped = head
-            .headers
-            .get(header::CONTENT_ENCODING)
-            .is_some_and(|coding| coding.as_bytes().eq_ignore_ascii_case(b"gzip"));
-        let body = Body::new(incoming, gzipped, connection, self.idle.clone(), deadline, self.limits.bytes);
+        let coding = head.headers.get(header::CONTENT_ENCODING);
+        let body = Body::new(incoming, coding, connection, self.idle.clone(), deadline, self.limits.bytes);
         Ok(Response {
             status: head.status,
             headers: head.headers,

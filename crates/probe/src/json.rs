@@ -21,7 +21,7 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Value, Fault> {
     if matches!(bytes.first(), Some(b'{' | b'[')) {
         measure(bytes)?;
     }
-    serde_json::from_slice(bytes).map_err(|error| Fault::Syntax(error.to_string()))
+    assay_model::parse_json(bytes).map_err(|error| Fault::Syntax(error.to_string()))
 }
 
 fn measure(bytes: &[u8]) -> Result<(), Fault> {

@@ -111,6 +111,14 @@ async fn converse(visit: &mut Visit<'_>, protocol: Protocol) {
         Protocol::Mcp => mcp::probe(visit).await,
         Protocol::A2a => a2a::probe(visit).await,
     }
+    let RealCall { message, tool, .. } = &visit.target.call;
+    let (wanted, other) = if protocol == Protocol::Mcp { (tool, message) } else { (message, tool) };
+    if visit.report.spoke && wanted.is_none() && other.is_some() {
+        visit
+            .report
+            .findings
+            .add(rules::CALL_UNFIT, format!("it speaks {}, so the real call was not made", protocol.title()));
+    }
 }
 
 /// Tries the likelier protocol, then the other, and keeps the better report.
@@ -129,6 +137,7 @@ async fn detect(visit: &mut Visit<'_>, blank: Probe) {
         }
         let identified = report.probe.protocol.is_some();
         let settled = report.unconnected
+            || (protocol == Protocol::A2a && a2a::is_card_url(visit.target.url.as_url()))
             || report.probe.http_status == Some(429)
             || visit.retry_after.is_some()
             || (identified
@@ -151,6 +160,7 @@ struct Merit {
     /// A doubt outweighs a failure that may only be of the wrong protocol.
     is_unmeasured: bool,
     status: Reverse<Status>,
+    has_findings_on_card: bool,
     /// MCP's failures are the more familiar.
     is_mcp: bool,
 }
@@ -163,6 +173,7 @@ impl Merit {
             names_protocol: report.probe.protocol.is_some(),
             is_unmeasured: status == Status::Unknown,
             status: Reverse(status),
+            has_findings_on_card: report.findings.has(rules::CARD_MISSING) || report.findings.has(rules::CARD_NEARBY),
             is_mcp: tried == Protocol::Mcp,
         }
     }

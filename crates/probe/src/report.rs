@@ -37,6 +37,10 @@ impl Findings {
         }
     }
 
+    pub fn has(&self, rule: &Rule) -> bool {
+        self.found.contains_key(rule.code)
+    }
+
     pub fn has_error(&self) -> bool {
         self.found.values().any(|(rule, ..)| rule.severity == Severity::Error)
     }

@@ -44,7 +44,8 @@ pub(crate) struct Answer {
     pub exchange: Exchange,
     /// Servers that refuse a request unread answer with no id, or one of their own.
     pub is_addressed: bool,
-    has_version: bool,
+    /// What a strict client would refuse in its envelope.
+    flaws: Vec<&'static str>,
 }
 
 pub(crate) fn request(id: u32, method: &str, params: Value) -> String {
@@ -110,7 +111,11 @@ impl Answer {
             };
             exchange.reply_body = excerpt(&event.data);
             match Self::of(message, id, event.data.len(), &exchange) {
-                Some(answer) if answer.is_addressed || answer.outcome.is_err() => return Ok(answer),
+                Some(mut answer) if answer.is_addressed || answer.outcome.is_err() => {
+                    let is_misnamed = !matches!(event.name.as_str(), "" | "message" | "error");
+                    answer.flaws.extend(is_misnamed.then_some("a reply's event is not named `message`"));
+                    return Ok(answer);
+                }
                 Some(_) => misaddressed = true,
                 None => {}
             }
@@ -119,7 +124,19 @@ impl Answer {
 
     /// `None` for a notification, a request from the server, or JSON of another kind.
     fn of(mut message: Value, id: u32, size: usize, exchange: &Exchange) -> Option<Self> {
-        let (is_addressed, has_version) = (message["id"] == id, message["jsonrpc"] == "2.0");
+        let is_batch = message.as_array().is_some_and(|batch| batch.len() == 1);
+        if is_batch {
+            message = message[0].take();
+        }
+        let is_quoted = message["id"] == id.to_string();
+        let (is_addressed, has_version) = (message["id"] == id || is_quoted, message["jsonrpc"] == "2.0");
+        let flaws = [
+            (is_batch, "a single reply is wrapped in an array"),
+            (is_quoted, "a reply turns the request's numeric `id` into a string"),
+            (!is_addressed, "a reply does not carry the request's `id`"),
+            (!has_version, "a reply lacks `\"jsonrpc\": \"2.0\"`"),
+        ];
+        let flaws = flaws.into_iter().filter_map(|(is_present, flaw)| is_present.then_some(flaw)).collect();
         let outcome = match message["error"]["code"].as_i64() {
             Some(code) if has_version || is_addressed => {
                 let error = message.get_mut("error")?;
@@ -131,7 +148,7 @@ impl Answer {
             }
             _ => Ok(message.get_mut("result").filter(|_| has_version || is_addressed)?.take()),
         };
-        Some(Self { outcome, latency: Duration::ZERO, size, exchange: exchange.clone(), is_addressed, has_version })
+        Some(Self { outcome, latency: Duration::ZERO, size, exchange: exchange.clone(), is_addressed, flaws })
     }
 
     /// An answer that came as plain HTTP+JSON, which has no envelope to get wrong.
@@ -142,7 +159,7 @@ impl Answer {
             size: 0,
             exchange: opened.exchange.clone(),
             is_addressed: true,
-            has_version: true,
+            flaws: Vec::new(),
         }
     }
 
@@ -161,12 +178,7 @@ impl Answer {
         report.probe.status = Status::Operational;
         report.probe.http_status = self.exchange.status;
         report.findings.ran(rules::REPLY_FORMAT);
-        if !self.has_version {
-            report.blame(rules::RPC_ENVELOPE, "a reply lacks `\"jsonrpc\": \"2.0\"`", &self.exchange);
-        }
-        if !self.is_addressed {
-            report.blame(rules::RPC_ENVELOPE, "a reply does not carry the request's `id`", &self.exchange);
-        }
+        self.flaws.iter().for_each(|flaw| report.blame(rules::RPC_ENVELOPE, flaw, &self.exchange));
         let kind = self.exchange.content_type.as_deref().unwrap_or("no content type");
         if !matches!(kind, "application/json" | "text/event-stream") && !kind.ends_with("+json") {
             report.blame(rules::CONTENT_TYPE, format!("JSON came with {kind}"), &self.exchange);

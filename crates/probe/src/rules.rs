@@ -115,6 +115,7 @@ rules! {
     TOOL_NAME_STYLE = "mcp.tool_name", Warning fails TOOL_NAMES, "Use up to 128 letters, digits, `_`, `-` and `.`.";
     TOOL_DUPLICATE = "mcp.tool_duplicate", Warning fails TOOL_NAMES, "Give each tool its own name.";
     TOOL_SCHEMA = "mcp.tool_schema", Error fails TOOL_SCHEMAS, "Give it an `inputSchema` of `\"type\": \"object\"`, even if it takes no arguments.";
+    TOOL_FIELD = "mcp.tool_field", Error fails TOOL_SCHEMAS, "Give the field its specified type; a client that validates refuses the whole list.";
     TOOL_UNDESCRIBED = "mcp.tool_description", Info, "Describe each tool, so that a model can choose it.";
     INITIALIZED_STATUS = "mcp.initialized_status", Warning fails LIFECYCLE, "Answer a notification with 202 and no body.";
     INITIALIZED_REFUSED = "mcp.initialized_refused", Error fails LIFECYCLE, "Accept `notifications/initialized`; clients give up if it fails.";
@@ -122,7 +123,8 @@ rules! {
     SSE_DEPRECATED = "mcp.sse_deprecated", Info, "Offer Streamable HTTP, which replaced HTTP+SSE in 2025.";
     TEARDOWN_HARMFUL = "mcp.teardown", Info, "Upgrade the server's SDK. Assay has stopped closing its sessions here.";
     RESULT_FIELDS = "mcp.result_fields", Warning fails REPLY_FORMAT, "Revision 2026-07-28 needs `resultType` on results, and `ttlMs` and `cacheScope` on lists.";
-    RESULT_SHAPE = "mcp.result_shape", Error fails REPLY_FORMAT, "Return the list or content that the method's result is defined to hold.";
+    NULL_FIELD = "mcp.null_field", Warning fails REPLY_FORMAT, "Leave an unset field out instead of sending `null`, which strict clients refuse.";
+    RESULT_SHAPE = "mcp.result_shape", Error fails REPLY_FORMAT, "Return the list, cursor or content that the method's result is defined to hold.";
     CURSOR_LOOP = "mcp.cursor_loop", Error fails PAGINATION, "Honour `cursor`, and leave `nextCursor` out of the last page.";
     CURSOR_EMPTY = "mcp.cursor_empty", Warning fails PAGINATION, "Leave `nextCursor` out of the last page; an empty string means that there is more.";
     LIST_FAILED = "mcp.list_failed", Error fails DECLARED_BEHAVIOUR, "Implement the method, or stop declaring its capability.";
@@ -140,6 +142,7 @@ rules! {
     BINDING = "a2a.binding", Warning fails CARD_INTERFACES, "Offer at least one of `JSONRPC`, `HTTP+JSON` and `GRPC`, spelt so.";
     CARD_ADDRESS = "a2a.card_address", Error fails CARD_INTERFACES, "Advertise the absolute URL that clients reach, not the address that the server binds.";
     CARD_ELSEWHERE = "a2a.card_elsewhere", Error fails CARD_INTERFACES, "Serve this agent's own card under its path, or use the URL that the card names.";
+    CARD_NEARBY = "a2a.card_nearby", Info, "If that is the agent that was meant, use the URL of its card.";
     SECURITY_SCHEME = "a2a.security_scheme", Warning fails CARD_SECURITY, "Write the scheme in the form of the card's version: tagged with `type` before 1.0, wrapped from 1.0.";
     AUTH_UNDECLARED = "a2a.auth_undeclared", Warning fails CARD_SECURITY, "Declare the scheme in `securitySchemes`, so that clients know how to sign in.";
     AUTH_UNENFORCED = "a2a.auth_unenforced", Info, "If the agent should be private, enforce the scheme; declaring it does not.";
@@ -154,5 +157,6 @@ rules! {
 
     CALL_FAILED = "call.failed", Error, "Check the agent's logs, and the message or arguments that it is sent.";
     CALL_UNKNOWN_TOOL = "call.unknown_tool", Error, "Name a tool that the server lists.";
+    CALL_UNFIT = "call.unfit", Error, "Give a message for an A2A agent, and a tool for an MCP server.";
     CALL_INCOMPLETE = "call.incomplete", Info, "Send a request that the agent can finish in one turn.";
 }

@@ -1,12 +1,13 @@
 //! Reading requests, with refusals that name the field at fault.
 
 use assay_model::{Viewer, text};
-use assay_service::{Error, Service};
+use assay_service::{Error, Query, Service};
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Path, Request};
 use axum::http::request::Parts;
-use axum::http::{StatusCode, header};
+use axum::http::{StatusCode, Uri, header};
 use serde::de::DeserializeOwned;
+use utoipa::IntoParams;
 
 use crate::Problem;
 
@@ -76,9 +77,21 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequestParts<S> for Params<T> {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
-        let pairs = form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
-        serde_path_to_error::deserialize(serde_urlencoded::Deserializer::new(pairs)).map(Self).map_err(at_fault)
+        read_query(parts.uri.query().unwrap_or_default()).map(Self)
     }
+}
+
+/// A page's query. Shared links pick up tracking parameters, so unknown ones are ignored here.
+pub(crate) fn page_query(uri: &Uri) -> Result<Query, Problem> {
+    let known = Query::into_params(|| None);
+    let pairs = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
+    let kept = pairs.filter(|(name, _)| known.iter().any(|parameter| parameter.name == *name));
+    read_query(&form_urlencoded::Serializer::new(String::new()).extend_pairs(kept).finish())
+}
+
+fn read_query<T: DeserializeOwned>(query: &str) -> Result<T, Problem> {
+    serde_path_to_error::deserialize(serde_urlencoded::Deserializer::new(form_urlencoded::parse(query.as_bytes())))
+        .map_err(at_fault)
 }
 
 pub(crate) struct JsonBody<T>(pub T);

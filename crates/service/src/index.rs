@@ -179,7 +179,11 @@ impl Entry {
             }
         };
         let mut endpoints: Vec<Scored> = endpoints.into_iter().map(score).collect();
-        endpoints.sort_by(|a, b| compare(Some(a), Some(b)).then(a.endpoint.id.cmp(&b.endpoint.id)));
+        // An agent with any endpoint that works is not down, whatever the others once scored.
+        let is_up = |scored: &Scored| scored.endpoint.health.status.is_up() == Some(true);
+        endpoints.sort_by(|a, b| {
+            is_up(b).cmp(&is_up(a)).then(compare(Some(a), Some(b))).then(a.endpoint.id.cmp(&b.endpoint.id))
+        });
         Self { agent, endpoints }
     }
 

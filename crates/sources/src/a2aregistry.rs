@@ -7,7 +7,7 @@ use url::Url;
 
 use crate::card::read_card;
 use crate::listing::{key, time};
-use crate::registry::{Entry, Registry, route};
+use crate::registry::{Registry, route};
 
 pub(crate) struct A2aRegistry;
 
@@ -40,9 +40,9 @@ impl Registry for A2aRegistry {
         (entries > 0 && envelope["total"].as_u64().is_none_or(|total| offset < total)).then(|| offset.to_string())
     }
 
-    fn read(&self, row: &Value) -> Result<Entry, String> {
+    fn read(&self, row: &Value) -> Result<Listing, String> {
         let card = read_card(row)?;
-        let listing = Listing {
+        Ok(Listing {
             source: self.name().to_owned(),
             key: if row.text("id").is_some() { key(row, "id")? } else { card.key.clone() },
             // The registry fetched the card from this host.
@@ -52,7 +52,6 @@ impl Registry for A2aRegistry {
             published_at: time(row, "created_at"),
             updated_at: time(row, "updated_at"),
             ..card
-        };
-        Ok(Entry { listing, is_latest: true })
+        })
     }
 }

@@ -6,7 +6,6 @@ use std::time::Duration;
 use assay_model::{Record, Skipped, text};
 use assay_net::{FetchError, Retry, Session};
 use jiff::Timestamp;
-use serde_json::Value;
 use url::Url;
 
 use crate::registry::{Batch, Registry, split_page};
@@ -124,10 +123,10 @@ impl Crawl {
     fn read<'a>(&mut self, entries: impl Iterator<Item = &'a str>) -> Batch {
         let mut batch = Batch::default();
         for (position, text) in entries.enumerate() {
-            let json = serde_json::from_str::<Value>(text).map_err(|error| error.to_string());
+            let json = assay_model::parse_json(text.as_bytes()).map_err(|error| error.to_string());
             match json.and_then(|json| Ok((self.registry.read(&json)?, json))) {
-                Ok((entry, json)) if entry.is_latest && self.keys.insert(entry.listing.key.clone()) => {
-                    batch.records.push(Record { listing: entry.listing, raw: json.to_string() });
+                Ok((listing, json)) if !listing.outdated && self.keys.insert(listing.key.clone()) => {
+                    batch.records.push(Record { listing, raw: json.to_string() });
                 }
                 Ok(_) => batch.left_out.supersede(),
                 Err(reason) => batch

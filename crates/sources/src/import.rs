@@ -1,7 +1,7 @@
 //! Registry dumps and Agent Cards, recognised by their content.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry as Slot;
+use std::collections::hash_map::Entry;
 
 use assay_model::card::Card;
 use assay_model::{Lenient, Listing, Record, Skipped};
@@ -12,7 +12,7 @@ use crate::FILE_SOURCE;
 use crate::a2aregistry::A2aRegistry;
 use crate::card::read_card;
 use crate::mcp_registry::{McpRegistry, OFFICIAL_META, add_remote, read_server};
-use crate::registry::{Batch, Entry, Registry, split_page};
+use crate::registry::{Batch, Registry, split_page};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ImportError {
@@ -73,7 +73,7 @@ fn entries(document: &str) -> Option<Vec<&RawValue>> {
     serde_json::from_str(document).ok().or_else(|| page().map(|(entries, _)| entries))
 }
 
-fn recognise(json: &Value) -> Result<Entry, String> {
+fn recognise(json: &Value) -> Result<Listing, String> {
     let has = |object: &Value, fields: &[&str]| fields.iter().any(|field| !object[*field].is_null());
     let is_server = |server: &Value| {
         has(server, &["remotes", "packages"])
@@ -96,7 +96,7 @@ fn recognise(json: &Value) -> Result<Entry, String> {
     } else {
         return Err("it is neither an MCP Registry entry nor an Agent Card".to_owned());
     };
-    Ok(Entry { listing, is_latest: true })
+    Ok(listing)
 }
 
 /// A registry dump flattened to one row for each remote.
@@ -110,16 +110,16 @@ fn remote_row(row: &Value, url: &str, transport: &str) -> Result<Listing, String
 struct Reader<'a> {
     lines: Lines<'a>,
     batch: Batch,
-    /// Where each listing stands among the records, and whether that is its latest version.
-    kept: HashMap<(String, String), (usize, bool)>,
+    /// Where each listing stands among the records.
+    kept: HashMap<(String, String), usize>,
 }
 
 impl Reader<'_> {
     fn read(&mut self, text: &str, position: Option<usize>) {
-        let json = serde_json::from_str::<Value>(text)
+        let json = assay_model::parse_json(text.as_bytes())
             .map_err(|error| format!("it is not valid JSON ({error})").replace("line 1 ", ""));
         match json.and_then(|json| Ok((recognise(&json)?, json))) {
-            Ok((entry, json)) => self.keep(Record { listing: entry.listing, raw: json.to_string() }, entry.is_latest),
+            Ok((listing, json)) => self.keep(Record { listing, raw: json.to_string() }),
             Err(reason) => {
                 let entry = position.map(|position| format!(", entry {position}")).unwrap_or_default();
                 self.batch
@@ -130,17 +130,17 @@ impl Reader<'_> {
     }
 
     /// Of a listing's versions, keeps the one marked latest, or else the newest, or else the last.
-    fn keep(&mut self, record: Record, is_latest: bool) {
+    fn keep(&mut self, record: Record) {
         let records = &mut self.batch.records;
         match self.kept.entry((record.listing.source.clone(), record.listing.key.clone())) {
-            Slot::Vacant(slot) => {
-                slot.insert((records.len(), is_latest));
+            Entry::Vacant(slot) => {
+                slot.insert(records.len());
                 records.push(record);
             }
-            Slot::Occupied(mut slot) => {
-                let (position, kept_is_latest) = slot.get_mut();
-                if (is_latest, record.listing.updated_at) >= (*kept_is_latest, records[*position].listing.updated_at) {
-                    (records[*position], *kept_is_latest) = (record, is_latest);
+            Entry::Occupied(slot) => {
+                let kept = &mut records[*slot.get()];
+                if !record.listing.is_staler_than(&kept.listing) {
+                    *kept = record;
                 }
                 self.batch.left_out.supersede();
             }

@@ -6,7 +6,7 @@ use serde_json::Value;
 use url::Url;
 
 use crate::listing::{add_endpoint, key, line, link, paragraph, time};
-use crate::registry::{Entry, Registry, route};
+use crate::registry::{Registry, route};
 
 pub(crate) const OFFICIAL_META: &str = "io.modelcontextprotocol.registry/official";
 
@@ -42,22 +42,22 @@ impl Registry for McpRegistry {
         envelope["metadata"]["nextCursor"].as_str().filter(|cursor| !cursor.is_empty()).map(str::to_owned)
     }
 
-    fn read(&self, entry: &Value) -> Result<Entry, String> {
+    fn read(&self, entry: &Value) -> Result<Listing, String> {
         let server = Some(&entry["server"]).filter(|server| server.is_object()).ok_or("it has no `server` object")?;
         let listing = read_server(server, self.name())?;
         let meta = &entry["_meta"][OFFICIAL_META];
-        let listing = Listing {
+        Ok(Listing {
             state: match meta.text("status") {
                 Some("deleted") => ListingState::Deleted,
                 Some("deprecated") => ListingState::Deprecated,
                 _ => ListingState::Active,
             },
+            outdated: meta["isLatest"] == false,
             verified_domain: verified_domain(&listing.key),
             published_at: time(meta, "publishedAt"),
             updated_at: time(meta, "updatedAt").max(time(meta, "statusChangedAt")),
             ..listing
-        };
-        Ok(Entry { listing, is_latest: meta["isLatest"] != false })
+        })
     }
 }
 

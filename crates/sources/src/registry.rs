@@ -23,13 +23,7 @@ pub trait Registry: Sync {
     /// The cursor after a page, given the page's other fields.
     fn next_cursor(&self, envelope: &Value, cursor: Option<&str>, entries: usize) -> Option<String>;
 
-    fn read(&self, entry: &Value) -> Result<Entry, String>;
-}
-
-pub struct Entry {
-    pub listing: Listing,
-    /// False for an older version of a listing.
-    pub is_latest: bool,
+    fn read(&self, entry: &Value) -> Result<Listing, String>;
 }
 
 /// Records that are ready to store, and an account of those that are not.

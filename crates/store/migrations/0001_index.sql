@@ -45,6 +45,7 @@ CREATE TABLE agents (
     -- Of the last write that changed the agent or one of its endpoints.
     revision BIGINT NOT NULL
 );
+CREATE INDEX agents_by_lead ON agents (lead_listing_id);
 CREATE INDEX agents_by_revision ON agents (revision);
 
 CREATE TABLE endpoints (

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use assay_model::{AgentId, Listing, ListingState, Record, Tally};
+use assay_model::{AgentId, ListingState, Record, Tally};
 use jiff::Timestamp;
 use sqlx::Row;
 use sqlx::any::AnyRow;
@@ -143,12 +143,11 @@ async fn load_known(write: &mut Write, records: &[Record]) -> Result<HashMap<(St
 
 /// What `old` becomes, or `None` if `record` is the staler of the two.
 fn revise(old: &Stored, mut record: Record, arrival: Arrival) -> Option<Stored> {
-    let Listing { published_at, updated_at, .. } = old.record.listing;
-    if arrival == Arrival::Operator && record.listing.updated_at.is_some() && record.listing.updated_at < updated_at {
+    if arrival == Arrival::Operator && record.listing.is_staler_than(&old.record.listing) {
         return old.removed.then(|| Stored { removed: false, ..old.clone() });
     }
     // Registries date each version, and a new release must not cost a listing its seniority.
-    record.listing.published_at = published_at.into_iter().chain(record.listing.published_at).min();
+    record.listing.published_at = old.record.listing.published_at.into_iter().chain(record.listing.published_at).min();
     Some(Stored {
         id: old.id,
         agent_id: old.agent_id.clone(),

@@ -23,6 +23,12 @@ fn gzipped(bytes: &[u8]) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
+fn deflated(text: &str) -> Vec<u8> {
+    let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(text.as_bytes()).unwrap();
+    encoder.finish().unwrap()
+}
+
 fn replying(reply: fn() -> axum::response::Response) -> Router {
     Router::new().fallback(async move || reply())
 }
@@ -64,6 +70,7 @@ fn has_5000_tools(report: &Value) -> bool {
 pub fn cases() -> Vec<Case> {
     vec![
         case("Compresses its replies", Works, "operational", "/mcp", mcp(|call| Some(([("content-encoding", "gzip")], typed(JSON, gzipped(call.envelope(call.mcp_result()?).to_string().as_bytes()))).into_response()))),
+        case("Sends deflate unasked", Works, "operational", "/mcp", mcp(|call| Some(([("content-encoding", "deflate")], typed(JSON, deflated(&call.envelope(call.mcp_result()?).to_string()))).into_response()))),
         case("Closes the connection after every reply", Works, "operational", "/mcp", mcp(|call| Some(([("connection", "close")], call.result(call.mcp_result()?)).into_response()))),
         case("5,000 tools in 7 MB", Works, "operational", "/mcp", mcp_on("tools/list", |call| tools_reply(call, &many_tools(5000)))).and(has_5000_tools),
         case("5,001 tools", Flawed, "degraded limit.exceeded", "/mcp", mcp_on("tools/list", |call| tools_reply(call, &many_tools(5001)))).and(has_5000_tools),
@@ -81,7 +88,7 @@ pub fn cases() -> Vec<Case> {
         case("Plain text labelled as gzip", Broken, "reachable net.encoding", "/mcp", replying(|| ([("content-encoding", "gzip")], typed(JSON, "not compressed at all")).into_response())),
         case("An endless body", Broken, "reachable limit.exceeded", "/mcp", replying(|| typed(JSON, endless(String::new(), vec![b' '; 1 << 18], Duration::ZERO)))),
         case("An endless event", Broken, "reachable limit.exceeded", "/mcp", replying(|| typed(EVENTS, endless("data: ".into(), vec![b'x'; 1 << 18], Duration::ZERO)))),
-        case("A million tiny events, compressed", Broken, "reachable rpc.envelope", "/mcp", replying(|| ([("content-encoding", "gzip")], typed(EVENTS, gzipped("data:x\n\n".repeat(1_000_000).as_bytes()))).into_response())).with("--protocol mcp"),
+        case("A million tiny events, compressed", Broken, "reachable mcp.sse_endpoint", "/mcp", replying(|| ([("content-encoding", "gzip")], typed(EVENTS, gzipped("data:x\n\n".repeat(1_000_000).as_bytes()))).into_response())).with("--protocol mcp"),
         case("An endless stream of notifications", Broken, "offline net.timeout", "/mcp", replying(|| typed(EVENTS, endless(String::new(), "data: {\"jsonrpc\":\"2.0\",\"method\":\"x\"}\n\n", Duration::from_millis(10))))).impatient(),
         case("A drip of one byte at a time, at the default limits", Broken, "offline net.timeout", "/mcp", replying(|| typed(JSON, endless("{".into(), " ", Duration::from_millis(200))))),
         case("Accepts, and never answers", Broken, "offline net.timeout", "", Router::new().fallback(std::future::pending::<()>)).impatient(),

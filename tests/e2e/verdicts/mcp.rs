@@ -3,7 +3,7 @@ use std::convert::Infallible;
 use assay_demo::{McpDialect, McpServer};
 use axum::http::header::LOCATION;
 use axum::response::{IntoResponse, Redirect};
-use axum::routing::{any, get};
+use axum::routing::{any, get, post};
 use axum::{Json, Router};
 use serde_json::{Value, json};
 
@@ -52,12 +52,16 @@ pub fn cases() -> Vec<Case> {
         at_mcp("Opens a session even for a request that it refuses (report 3)", Works, "operational", mcp_on("server/discover", |call| (status(400), [("mcp-session-id", "stray")], call.error(-32600, "Missing session")).into_response())),
         at_mcp("Answers `server/discover` with 404 (report 4)", Works, "operational", mcp_on("server/discover", |_| status(404).into_response())),
         at_mcp("Never answers `server/discover` (report 4)", Works, "operational", mcp_on("server/discover", |_| typed("application/json", stalled(String::new())))).impatient(),
+        at_mcp("A gateway refuses only `server/discover`", Works, "operational", mcp_on("server/discover", |_| status(403).into_response())),
+        case("HTTP+SSE that answers a POST with 403", Works, "operational mcp.sse_deprecated", "/sse", speaking(McpDialect::Sse).route("/sse", post(async || status(403)))),
+        at_mcp("Half an emoji in a description", Works, "operational", mcp_on("tools/list", |call| typed("application/json", call.envelope(json!({"tools": [tool("a")]})).to_string().replace("A tool.", r"\ud83d")))),
+        at_mcp("Ends a list with a null cursor", Works, "operational mcp.null_field", paged(|_| json!({"tools": [], "nextCursor": null}))),
         at_mcp("Crashes on `server/discover`", Works, "operational", mcp_on("server/discover", |_| status(500).into_response())),
         at_mcp("Answers `server/discover` with an empty result", Works, "operational", mcp_on("server/discover", |call| call.result(json!({})))),
         at_mcp("Refuses revisions newer than its own", Works, "operational", mcp(|call| (call.is("initialize") && call.json["params"]["protocolVersion"] != "2025-06-18").then(|| call.error(-32602, "Unsupported protocol version")))),
         at_mcp("Primes its stream with an empty event (report 5)", Works, "operational", streaming(|reply| format!("id: 1\ndata:\n\ndata: {reply}\n\n"))),
         at_mcp("Streams CRLF, comments and notifications, and never closes", Works, "operational", streaming(|reply| format!(": hi\r\n\r\ndata: {{\"jsonrpc\":\"2.0\",\"method\":\"notifications/message\"}}\r\n\r\nevent: message\r\ndata: {reply}\r\n\r\n"))),
-        at_mcp("Continues a list after an empty cursor (report 6)", Works, "operational", paged(|cursor| if cursor.is_none() { json!({"tools": [tool("a")], "nextCursor": ""}) } else { json!({"tools": [tool("b")], "nextCursor": null}) })).and(|report| tools(report) == 2),
+        at_mcp("Continues a list after an empty cursor (report 6)", Works, "operational", paged(|cursor| if cursor.is_none() { json!({"tools": [tool("a")], "nextCursor": ""}) } else { json!({"tools": [tool("b")]}) })).and(|report| tools(report) == 2),
         at_mcp("Ends a list with an empty cursor", Works, "operational mcp.cursor_empty", paged(|_| json!({"tools": [tool("a")], "nextCursor": ""}))).and(|report| tools(report) == 1),
         at_mcp("Has a cursor that never advances (report 6)", Flawed, "degraded mcp.cursor_loop", paged(|_| json!({"tools": [tool("a"), tool("b")], "nextCursor": "2"}))).and(|report| tools(report) == 2),
         case("Redirects `/mcp/` to `/mcp` with 307", Works, "operational http.redirected", "/mcp/", mcp(|_| None).route("/mcp/", any(async || Redirect::temporary("/mcp")))),
@@ -77,6 +81,10 @@ pub fn cases() -> Vec<Case> {
         at_mcp("Declares resources that it cannot list", Flawed, "degraded mcp.list_failed", greeting_with(json!({"tools": {}, "resources": {}}), |_| None)),
         at_mcp("Has a tool with no input schema", Flawed, "degraded mcp.tool_schema", listing(json!([{"name": "a"}, tool("b")]))).and(|report| tools(report) == 2),
         at_mcp("Has a tool with no name", Flawed, "degraded mcp.tool_unnamed", listing(json!([7, tool("b")]))),
+        at_mcp("Has an object for a tool's description", Flawed, "degraded mcp.tool_field", listing(json!([{"name": "a", "description": {}, "inputSchema": {"type": "object"}}]))),
+        at_mcp("Has a number for a cursor", Flawed, "degraded mcp.result_shape", paged(|_| json!({"tools": [], "nextCursor": 2}))),
+        at_mcp("Names its events `response`", Flawed, "degraded rpc.envelope", streaming(|reply| format!("event: response\ndata: {reply}\n\n"))),
+        at_mcp("Echoes the id as a string", Flawed, "degraded rpc.envelope", mcp(|call| Some(Json(json!({"jsonrpc": "2.0", "id": call.json["id"].to_string(), "result": call.mcp_result()?})).into_response()))),
         at_mcp("Has no `serverInfo`", Flawed, "degraded mcp.identity", mcp_on("initialize", |call| call.result(json!({"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}})))),
         at_mcp("Invents a revision", Flawed, "degraded mcp.revision", mcp_on("initialize", |call| { let mut greeting = greeting(json!({"tools": {}})); greeting["protocolVersion"] = json!("1.0"); call.result(greeting) })),
         at_mcp("Sends JSON as `text/plain`", Flawed, "degraded rpc.content_type", mcp(|call| Some(typed("text/plain", call.envelope(call.mcp_result()?).to_string())))),

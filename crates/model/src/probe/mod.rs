@@ -113,9 +113,14 @@ pub struct TimedCall {
 }
 
 impl TimedCall {
-    /// A fast error is not a sample; a time-out is.
+    /// A fast error is not a sample. A time-out is, and a short time limit must not make it a good one.
     pub fn sample_ms(&self) -> Option<f64> {
-        (self.outcome != CallOutcome::Failed).then_some(self.latency_ms)
+        const LEAST_TIME_OUT_MS: f64 = 10_000.0;
+        match self.outcome {
+            CallOutcome::Failed => None,
+            CallOutcome::TimedOut => Some(self.latency_ms.max(LEAST_TIME_OUT_MS)),
+            CallOutcome::Completed | CallOutcome::Incomplete => Some(self.latency_ms),
+        }
     }
 }
 

@@ -30,7 +30,8 @@ fn a_time_out_is_a_sample_and_a_fast_error_is_not() {
     let mut history = History::default();
     history.record(&answered(0, 2.0, CallOutcome::Failed));
     history.record(&answered(1, 15_000.0, CallOutcome::TimedOut));
-    assert_eq!(history.0[&DayNumber::of(at(0))].safe_latencies, Latencies([(15_000, 1)].into()));
+    history.record(&answered(2, 200.0, CallOutcome::TimedOut));
+    assert_eq!(history.0[&DayNumber::of(at(0))].safe_latencies, Latencies([(10_000, 1), (15_000, 1)].into()));
 }
 
 #[test]

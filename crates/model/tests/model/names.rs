@@ -32,6 +32,12 @@ fn what_cannot_be_dialled_says_why() {
 }
 
 #[test]
+fn handles_spell_out_other_scripts() {
+    let handles = ["Café one", "Cafe\u{301} one", "Погода"].map(|name| Handle::from_text(name).unwrap().0);
+    assert_eq!(handles, ["cafe-one", "cafe-one", "pogoda"]);
+}
+
+#[test]
 fn strangers_share_a_lane_by_registrable_domain() {
     let lane = |text| Target::new(url(text), None).lane();
     assert_eq!(lane("https://a.shop.co.uk/1"), lane("https://b.shop.co.uk:8443/2"));

@@ -48,7 +48,7 @@ pub(super) async fn find(visit: &mut Visit<'_>) -> Result<Found, Miss> {
     }
     // The endpoint's own host speaks first; there, a gate or a limit says more than a 404.
     let telling =
-        misses.into_iter().min_by_key(|(url, miss)| (url.origin() != origin, miss.is_fault(), !miss.is_limit()));
+        misses.into_iter().min_by_key(|(url, miss)| (url.origin() != origin, miss.is_fault(), !is_broken_card(miss)));
     Err(telling.map_or_else(
         || Miss::defect(rules::CARD_MISSING, "there is nowhere to look for a card", &Exchange::default()),
         |(_, miss)| miss,
@@ -61,7 +61,13 @@ pub(super) fn is_same(a: &EndpointUrl, b: &EndpointUrl) -> bool {
     same_origin(a, b) && a.path().trim_end_matches('/') == b.path().trim_end_matches('/')
 }
 
-pub(super) fn is_card_url(url: &Url) -> bool {
+/// Whether something is served as a card and fails, rather than nothing being there.
+pub(super) fn is_broken_card(miss: &Miss) -> bool {
+    let is_json = miss.exchange.content_type.as_deref().is_some_and(|kind| kind.ends_with("json"));
+    miss.exchange.status >= Some(500) || (miss.exchange.status == Some(200) && is_json)
+}
+
+pub(crate) fn is_card_url(url: &Url) -> bool {
     url.path().ends_with(".json")
 }
 

@@ -50,8 +50,7 @@ pub(super) async fn attempt(visit: &mut Visit<'_>, binding: Binding, has_card: b
 async fn ask(visit: &mut Visit<'_>, binding: Binding, has_card: bool) -> Result<Reply, Miss> {
     let answer = binding.ask(visit, binding.about_task(Operation::GetTask, &Uuid::new_v4().to_string())).await?;
     let sign = match &answer.outcome {
-        // The TypeScript MCP SDK uses the same code for an unknown session.
-        Err(error) if error.code == TASK_NOT_FOUND && !error.message.to_lowercase().contains("session") => {
+        Err(error) if error.code == TASK_NOT_FOUND && means_not_found(&error.message, answer.exchange.status) => {
             Sign::NotFound
         }
         Err(error) if says_task_not_found(&error.message) && has_card => Sign::NotFoundByAnotherCode,
@@ -67,6 +66,14 @@ async fn ask(visit: &mut Visit<'_>, binding: Binding, has_card: bool) -> Result<
         }
     };
     Ok(Reply { binding, answer, sign })
+}
+
+/// Gateways and MCP servers use the same code for sessions, logins and time-outs.
+fn means_not_found(message: &str, http_status: Option<u16>) -> bool {
+    let words = message.to_lowercase();
+    let is_about_something_else =
+        ["session", "auth", "key", "forbidden", "time", "limit"].iter().any(|word| words.contains(word));
+    says_task_not_found(message) || (http_status < Some(500) && !is_about_something_else)
 }
 
 impl Reply {

@@ -25,6 +25,7 @@ use crate::visit::Visit;
 use binding::{Binding, Operation};
 use interfaces::Interfaces;
 use locate::Found;
+pub(crate) use locate::is_card_url;
 
 /// Every defect of an Agent Card, by the rules of its own version.
 pub fn card_findings(card: &Value) -> Vec<Finding> {
@@ -36,6 +37,7 @@ pub fn card_findings(card: &Value) -> Vec<Finding> {
 pub(crate) async fn probe(visit: &mut Visit<'_>) {
     match locate::find(visit).await {
         Ok(found) => with_card(visit, found).await,
+        Err(miss) if is_card_url(visit.target.url.as_url()) => visit.conclude(miss).await,
         Err(miss) if miss.is_unconnected() || miss.exchange.status == Some(429) => visit.conclude(miss).await,
         Err(miss) => without_card(visit, miss).await,
     }
@@ -47,7 +49,13 @@ async fn without_card(visit: &mut Visit<'_>, card_miss: Miss) {
         Ok(()) => {}
         // The card is gated or hidden, and with it where the endpoint is.
         Err(miss) if miss.status() == Status::Reachable && !card_miss.is_fault() => visit.conclude(card_miss).await,
-        Err(miss) => visit.conclude(miss).await,
+        Err(miss) => {
+            if matches!(miss.exchange.status, Some(404 | 405)) && locate::is_broken_card(&card_miss) {
+                let seen = format!("the card at {} cannot be read: {}", card_miss.exchange.url, card_miss.seen());
+                visit.report.findings.add(rules::CARD_MISSING, seen);
+            }
+            visit.conclude(miss).await;
+        }
     }
 }
 
@@ -62,19 +70,15 @@ async fn with_card(visit: &mut Visit<'_>, found: Found) {
     if is_shared || foreign.is_some() {
         let seen = format!("the card at {} does not name this URL", found.url);
         let Err(miss) = call_listed_url(visit, Some((rules::CARD_ELSEWHERE, seen.clone()))).await else { return };
-        match foreign {
-            _ if !matches!(miss.exchange.status, Some(200 | 404 | 405)) => return visit.conclude(miss).await,
-            Some(foreign) if !is_shared => {
-                return visit.report.findings.add(rules::OTHER_DOMAIN, format!("the card names {}", foreign.url));
+        return match foreign.filter(|_| !is_shared && miss.status() == Status::Reachable) {
+            Some(foreign) => visit.report.findings.add(rules::OTHER_DOMAIN, format!("the card names {}", foreign.url)),
+            None => {
+                visit.report.findings.add(rules::CARD_NEARBY, seen);
+                visit.conclude(miss).await;
             }
-            // Nothing is at the operator's URL, so the host's one agent is probably what was meant.
-            None if visit.target.own && miss.exchange.status != Some(200) => {
-                visit.report.findings.add(rules::CARD_ELSEWHERE, seen + "; probed the one it names")
-            }
-            _ => return visit.conclude(miss).await,
-        }
+        };
     }
-    visit.memory.card_url = found.url.as_str().parse().ok().filter(|_| !is_shared);
+    visit.memory.card_url = found.url.as_str().parse().ok();
     declare(visit, &found, &card).await;
 
     for interface in &interfaces.unusable {

@@ -107,6 +107,15 @@ impl List {
         progress.items += items.len();
         progress.bytes += answer.size;
 
+        match result.get("nextCursor") {
+            None | Some(Value::String(_)) => {}
+            Some(Value::Null) => {
+                report.findings.add(rules::NULL_FIELD, format!("the `nextCursor` of {method} is null"))
+            }
+            Some(_) => {
+                report.blame(rules::RESULT_SHAPE, format!("the `nextCursor` of {method} is not a string"), exchange)
+            }
+        }
         let next = result["nextCursor"].as_str();
         let limit = if progress.items > limits.tools {
             Some(format!("more than {} items (`limits.tools`)", limits.tools))

@@ -106,9 +106,12 @@ fn introduce(report: &mut Report, channel: &Channel, greeting: &Answer) -> Decla
         report.blame(rules::MCP_CAPABILITIES, "`capabilities` is not an object", &greeting.exchange);
     }
     for name in ["tools", "resources", "prompts"] {
-        let capability = &result["capabilities"][name];
-        if !capability.is_null() && !capability.is_object() {
-            report.blame(rules::MCP_CAPABILITIES, format!("`capabilities.{name}` is {capability}"), &greeting.exchange);
+        match result["capabilities"].get(name) {
+            None | Some(Value::Object(_)) => {}
+            Some(Value::Null) => report.findings.add(rules::NULL_FIELD, format!("`capabilities.{name}` is null")),
+            Some(other) => {
+                report.blame(rules::MCP_CAPABILITIES, format!("`capabilities.{name}` is {other}"), &greeting.exchange)
+            }
         }
     }
     let offered = capabilities.into_iter().flatten().filter(|(_, value)| !value.is_null() && **value != json!(false));

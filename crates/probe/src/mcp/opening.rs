@@ -31,7 +31,17 @@ pub(super) async fn open(visit: &mut Visit<'_>) -> Result<(Channel, Answer), Mis
                 visit.memory.mcp_dialect = Some(dialect);
                 return Ok(opened);
             }
-            Err(miss) if miss.is_final() => return Err(miss),
+            // A gateway may refuse a method that it does not know, or a POST to a stream.
+            Err(miss) if dialect == McpDialect::Stateless && matches!(miss.exchange.status, Some(401 | 403)) => {
+                misses.push((dialect, miss))
+            }
+            Err(miss) if miss.rule() == Some(rules::FIREWALL) => misses.push((dialect, miss)),
+            Err(miss) if miss.is_final() => {
+                // Next time, one request is enough to meet the same gate.
+                visit.memory.mcp_dialect =
+                    Some(dialect).filter(|_| miss.status().is_gated()).or(visit.memory.mcp_dialect);
+                return Err(miss);
+            }
             Err(miss) => misses.push((dialect, miss)),
         }
     }
@@ -42,8 +52,10 @@ fn most_telling(mut misses: Vec<(McpDialect, Miss)>, expected: McpDialect) -> Mi
     let got_somewhere = |(dialect, miss): &(McpDialect, Miss)| {
         *dialect == McpDialect::Sse && (miss.exchange.method == "POST" || miss.rule() == Some(rules::SSE_ENDPOINT))
     };
-    let position =
-        misses.iter().position(got_somewhere).or_else(|| misses.iter().position(|(dialect, _)| *dialect == expected));
+    let refused = misses.iter().position(|(_, miss)| !miss.is_fault());
+    let position = refused
+        .or_else(|| misses.iter().position(got_somewhere))
+        .or_else(|| misses.iter().position(|(dialect, _)| *dialect == expected));
     misses.swap_remove(position.unwrap_or_default()).1
 }
 

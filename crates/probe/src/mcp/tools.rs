@@ -41,6 +41,9 @@ impl Reader {
             if let Some(flaw) = schema_flaw(&tool["inputSchema"]) {
                 report.blame(rules::TOOL_SCHEMA, format!("`{shown}` {flaw}"), page.exchange);
             }
+            for field in mistyped_fields(tool) {
+                report.blame(rules::TOOL_FIELD, format!("`{shown}` has the wrong type for `{field}`"), page.exchange);
+            }
             self.skills.push(Skill {
                 name: name.to_owned(),
                 description: tool.string("description"),
@@ -60,6 +63,32 @@ impl Reader {
         }
         self.skills
     }
+}
+
+fn mistyped_fields(tool: &Value) -> impl Iterator<Item = &'static str> {
+    let unless = |value: &Value, fits: fn(&Value) -> bool| !value.is_null() && !fits(value);
+    let fields = [
+        ("description", unless(&tool["description"], Value::is_string)),
+        ("title", unless(&tool["title"], Value::is_string)),
+        ("outputSchema", unless(&tool["outputSchema"], Value::is_object)),
+        (
+            "annotations",
+            tool["annotations"]
+                .as_object()
+                .into_iter()
+                .flatten()
+                .any(|(name, hint)| name.ends_with("Hint") && unless(hint, Value::is_boolean)),
+        ),
+        (
+            "inputSchema.properties",
+            tool["inputSchema"]["properties"]
+                .as_object()
+                .into_iter()
+                .flatten()
+                .any(|(_, schema)| !schema.is_object() && !schema.is_boolean()),
+        ),
+    ];
+    fields.into_iter().filter_map(|(field, is_wrong)| is_wrong.then_some(field))
 }
 
 fn schema_flaw(schema: &Value) -> Option<String> {

@@ -6,13 +6,14 @@ use assay_scoring::operational;
 use assay_service::views::{AgentSummary, SourceView, Stats};
 use assay_service::{Query, Service};
 use axum::extract::State;
+use axum::http::Uri;
 use axum::response::Response;
 use strum::VariantArray;
 
 use super::charts::{self, Segment};
 use super::{Frame, format, show};
 use crate::Problem;
-use crate::extract::{Caller, Name, Params};
+use crate::extract::{Caller, Name, page_query};
 
 #[derive(Template)]
 #[template(path = "board.html")]
@@ -42,33 +43,31 @@ struct Link {
     is_current: bool,
 }
 
-type MaybeQuery = Result<Params<Query>, Problem>;
-
-pub(super) async fn home(State(service): State<Service>, Caller(viewer): Caller, query: MaybeQuery) -> Response {
-    show(&service, load(&service, Some(operational::NAME), "/".to_owned(), query, viewer).await)
+pub(super) async fn home(State(service): State<Service>, Caller(viewer): Caller, uri: Uri) -> Response {
+    show(&service, load(&service, Some(operational::NAME), "/".to_owned(), uri, viewer).await)
 }
 
 pub(super) async fn ranking(
     State(service): State<Service>,
     Caller(viewer): Caller,
     Name(board): Name,
-    query: MaybeQuery,
+    uri: Uri,
 ) -> Response {
-    show(&service, load(&service, Some(&board), format!("/rankings/{board}"), query, viewer).await)
+    show(&service, load(&service, Some(&board), format!("/rankings/{board}"), uri, viewer).await)
 }
 
-pub(super) async fn directory(State(service): State<Service>, Caller(viewer): Caller, query: MaybeQuery) -> Response {
-    show(&service, load(&service, None, "/agents".to_owned(), query, viewer).await)
+pub(super) async fn directory(State(service): State<Service>, Caller(viewer): Caller, uri: Uri) -> Response {
+    show(&service, load(&service, None, "/agents".to_owned(), uri, viewer).await)
 }
 
 async fn load(
     service: &Service,
     board: Option<&str>,
     path: String,
-    query: MaybeQuery,
+    uri: Uri,
     viewer: Viewer,
 ) -> Result<BoardPage, Problem> {
-    let Params(query) = query?;
+    let query = page_query(&uri)?;
     let (total, rows) = if let Some(board) = board {
         let ranking = service.ranking(board, &query, viewer).await?;
         let rows = ranking.agents.into_iter().map(|ranked| Row {

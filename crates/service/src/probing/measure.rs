@@ -7,7 +7,7 @@ use assay_model::{Health, Probe, Status, Verdict, Viewer, text};
 use assay_probe::Outcome;
 use assay_scoring::operational;
 use assay_store::{Claim, Measurement};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::schedule::next_turn;
 use crate::Settings;
@@ -84,13 +84,20 @@ fn note_status(health: &mut Health, Outcome { probe, declaration, memory, .. }: 
 fn count(health: &mut Health, history: &mut History, probe: &Probe, next: Timestamp) {
     let now = probe.probed_at;
     let mut weight = next.duration_since(now);
-    if let Some(Verdict { up, since, until, .. }) = health.verdict {
+    if let Some(Verdict { up, since, until, weight_ms }) = health.verdict {
         // A probe is always a little late. One that is much later was missed, and leaves a gap.
         let grace = until.duration_since(since).unsigned_abs() / 10;
         history.observe(since, if now <= until + grace { now } else { until }, up);
-        // Probes run by hand in quick succession weigh alike, not the last one half an hour.
+        // Probes run by hand in quick succession weigh alike, not the last one half an hour. One
+        // that only confirms the last keeps what is left of its weight, so bad news never raises uptime.
         if now < until {
-            weight = weight.min(now.duration_since(since));
+            let gap = now.duration_since(since);
+            let confirmed = if probe.status.is_up() == Some(up) {
+                SignedDuration::from_millis(weight_ms as i64) - gap
+            } else {
+                SignedDuration::ZERO
+            };
+            weight = weight.min(gap).max(confirmed);
         }
     }
     let weight_ms = u64::try_from(weight.as_millis()).unwrap_or_default().max(1);
@@ -140,5 +147,7 @@ mod tests {
     #[test]
     fn probes_run_by_hand_weigh_alike() {
         assert_eq!(window_after(&[(0, Operational, 30), (1, Offline, 30)]).uptime, Some(0.5));
+        assert_eq!(window_after(&[(0, Operational, 30), (10, Offline, 40), (11, Offline, 41)]).uptime, Some(0.5));
+        assert_eq!(window_after(&[(0, Offline, 30), (10, Operational, 40), (11, Operational, 41)]).uptime, Some(0.5));
     }
 }

@@ -1,13 +1,14 @@
 //! Linux answers on all of 127.0.0.0/8, which gives these tests unrelated hosts.
 #![cfg(target_os = "linux")]
 
+use assay_demo::{Manner, StandInRegistry};
 use assay_model::{Status, Viewer};
 use assay_service::Service;
 use assay_testkit::on_both_engines;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
-use crate::{agent, list, mcp, open, probe_all, settings};
+use crate::{agent, crawl, entry, list, mcp, open, probe_all, settings, source};
 
 /// Starts a server on `ip`, which runs until `servers` is shut down, and returns its port.
 async fn start(servers: &mut JoinSet<()>, ip: &str) -> u16 {
@@ -41,6 +42,21 @@ on_both_engines! {
             assert_eq!(probe_all(&service).await.unmeasured["unmeasured.own_outage"], 6);
         }
         assert_eq!(agent(&service, "far2").await.uptime_30d, Some(1.0));
+    }
+
+    async fn an_agent_is_shown_by_an_endpoint_that_works(database) {
+        let (service, registry, mut servers) = (open(&database, settings()).await, StandInRegistry::default(), JoinSet::new());
+        let quick = format!("http://127.0.0.1:{}/mcp", start(&mut servers, "127.0.0.1").await);
+        let gated = format!("{}/mcp", assay_testkit::serve(Manner::Login.wrap(mcp())).await);
+        let mut listing = entry("two", &quick, "active", "2026-01-01T00:00:00Z");
+        listing["server"]["remotes"] = serde_json::json!([{"url": quick}, {"url": gated}]);
+        registry.publish(listing);
+        crawl(&service, &source(&service, registry.router()).await).await;
+        probe_all(&service).await;
+        assert_eq!(agent(&service, "two").await.status, Status::Operational);
+        servers.shutdown().await;
+        probe_all(&service).await;
+        assert_eq!(agent(&service, "two").await.status, Status::AuthRequired);
     }
 
     async fn one_dead_gateway_in_front_of_sixty_agents_is_sixty_down(database) {

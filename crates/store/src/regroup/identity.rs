@@ -32,9 +32,12 @@ pub(super) async fn assign(
     let mut unclaimed = load_former(write, neighbourhood).await?;
     let members = |group: &Group| group.listings.iter().map(|&at| live[at]).collect::<Vec<_>>();
 
-    // An agent follows its lead listing; failing that, any of its listings or endpoints.
-    let by_lead: HashMap<i64, String> = unclaimed.iter().map(|(id, former)| (former.lead, id.clone())).collect();
-    let led = |group: &Group| members(group).iter().find_map(|stored| unclaimed.remove_entry(by_lead.get(&stored.id)?));
+    // An agent follows its lead listing, even back out of a merge. Failing that, it follows any
+    // of its listings or endpoints.
+    let mut candidates: Vec<(&String, &Former)> = unclaimed.iter().collect();
+    candidates.sort_by_key(|(_, former)| former.live);
+    let by_lead: HashMap<i64, String> = candidates.into_iter().map(|(id, former)| (former.lead, id.clone())).collect();
+    let led = |group: &Group| unclaimed.remove_entry(by_lead.get(&members(group)[0].id)?);
     let mut continued: Vec<Option<(String, Former)>> = groups.iter().map(led).collect();
     for (group, slot) in groups.iter().zip(&mut continued).filter(|(_, slot)| slot.is_none()) {
         let by_endpoint = group.targets.iter().filter_map(|target| endpoints.get(&target.url.key())?.agent_id.clone());
@@ -73,20 +76,16 @@ pub(super) async fn assign(
     Ok(ids)
 }
 
+/// The agents that these listings lead, or once led.
 async fn load_former(write: &mut Write, neighbourhood: &BTreeMap<i64, Stored>) -> Result<BTreeMap<String, Former>> {
-    let ids: BTreeSet<&String> = neighbourhood.values().filter_map(|stored| stored.agent_id.as_ref()).collect();
+    let statement = "SELECT id, handle, lead_listing_id, live FROM agents WHERE lead_listing_id IN (…)";
     let mut agents = BTreeMap::new();
-    let statement = "SELECT id, handle, lead_listing_id, live FROM agents WHERE merged_into IS NULL AND id IN (…)";
-    for row in for_keys(&mut write.tx, statement, &[], keys(ids)).await? {
-        let former = Former {
-            handle: row.try_get("handle")?,
-            lead: row.try_get("lead_listing_id")?,
-            live: row.try_get::<i64, _>("live")? != 0,
-        };
-        // A listing that returns may remember an agent that has lived on elsewhere without it.
-        if !former.live || neighbourhood.contains_key(&former.lead) {
-            agents.insert(row.try_get("id")?, former);
-        }
+    for row in for_keys(&mut write.tx, statement, &[], keys(neighbourhood.keys().copied())).await? {
+        let live = row.try_get::<i64, _>("live")? != 0;
+        agents.insert(
+            row.try_get("id")?,
+            Former { handle: row.try_get("handle")?, lead: row.try_get("lead_listing_id")?, live },
+        );
     }
     Ok(agents)
 }

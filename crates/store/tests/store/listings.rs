@@ -56,6 +56,19 @@ on_both_engines! {
         assert_eq!(ended, Some((&before[1].0.id, Some(&before[0].0.id))));
     }
 
+    async fn undoing_a_merge_gives_each_agent_its_name_back(database) {
+        let store = open(&database).await;
+        let apart = || [listing("alpha", &["https://a.example/mcp"]), listing("beta", &["https://b.example/mcp"])];
+        crawl(&store, apart()).await;
+        let before = agents(&store).await;
+        for (intruder, url) in [("alpha", "https://b.example/mcp"), ("beta", "https://a.example/mcp")] {
+            crawl(&store, [listing(intruder, &[url])]).await;
+            assert_eq!(agents(&store).await.len(), 1);
+            crawl(&store, apart()).await;
+            assert_eq!(agents(&store).await, before);
+        }
+    }
+
     async fn a_victim_that_arrives_later_gets_its_endpoint_back(database) {
         let store = open(&database).await;
         crawl(&store, [listing("thief", &["https://victim.example/mcp", "https://thief.example/mcp"])]).await;
@@ -98,6 +111,8 @@ on_both_engines! {
         let alpha = |time, url| Listing { updated_at: Some(at(time)), ..listing("alpha", &[url]) };
         crawl(&store, [alpha(20, "https://new.example/")]).await;
         assert_eq!(save(&store, Arrival::Operator, [alpha(10, "https://old.example/")]).await.superseded, 1);
+        let old_version_deleted_later = Listing { outdated: true, ..deleted(alpha(30, "https://old.example/")) };
+        assert_eq!(save(&store, Arrival::Operator, [old_version_deleted_later]).await.superseded, 1);
         assert_eq!(shape(&store).await, ["alpha: new.example"]);
     }
 

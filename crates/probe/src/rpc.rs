@@ -163,6 +163,19 @@ impl Answer {
         }
     }
 
+    /// An error that should have come in a JSON-RPC envelope, and did not.
+    pub fn unwrapped(error: RpcError, exchange: &Exchange) -> Self {
+        let flaws = vec!["an error is sent as plain HTTP, not as JSON-RPC"];
+        Self {
+            outcome: Err(error),
+            latency: Duration::ZERO,
+            size: 0,
+            exchange: exchange.clone(),
+            is_addressed: false,
+            flaws,
+        }
+    }
+
     pub fn timed(self, latency: Duration) -> Self {
         Self { latency, ..self }
     }

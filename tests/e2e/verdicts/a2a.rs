@@ -102,6 +102,7 @@ pub fn cases() -> Vec<Case> {
         case("Has no card", Flawed, "degraded a2a.card_missing", "/rpc", a2a(|_| None)),
         behaving("Cannot get tasks at all", Flawed, "degraded a2a.task_lookup", |call| Some(call.error(-32601, "Method not found"))),
         behaving("Refuses all but messages, with a code of its own", Flawed, "degraded a2a.task_lookup", |call| Some((status(400), call.error(-32000, "Unsupported method")).into_response())),
+        behaving("Lets its web framework say that a task is unknown", Flawed, "degraded rpc.envelope", |_| Some((status(404), Json(json!({"detail": "Task not found"}))).into_response())),
         behaving("Invents any task that it is asked for", Flawed, "degraded a2a.task_lookup", |call| Some(task(call, "completed"))),
         case("A good card, and 404 at its endpoint", Broken, "reachable http.not_protocol", "", good_card()),
         case("A good card, and a web page at its endpoint", Broken, "reachable http.not_protocol", "", good_card().route("/rpc", any(async || Html("<html>")))),

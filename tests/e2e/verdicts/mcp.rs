@@ -74,6 +74,7 @@ pub fn cases() -> Vec<Case> {
             ("tools/list", _) => Some(call.error(-32601, "Method not found")),
             _ => None,
         })).and(|report| report["resources"] == json!(["r1", "r2"]) && report["prompts"] == json!(["p"])),
+        at_mcp("Declares no tools, and hangs when asked for them", Works, "operational", greeting_with(json!({}), |call| call.is("tools/list").then(|| typed(EVENTS, stalled(String::new()))))).impatient(),
         at_mcp("Has tools that it does not declare", Works, "operational mcp.tools_undeclared", greeting_with(json!({}), |_| None)),
         at_mcp("Answers a notification with 200", Works, "operational mcp.initialized_status", mcp_on("notifications/initialized", |_| "ok".into_response())),
         at_mcp("Has spaces in a tool's name", Works, "operational mcp.tool_name", listing(json!([tool("get weather")]))),

@@ -9,7 +9,7 @@ use url::Url;
 
 use super::locate::is_card_url;
 use crate::json;
-use crate::miss::Miss;
+use crate::miss::{Cause, Miss};
 use crate::rpc::{self, Answer, RpcError};
 use crate::visit::Visit;
 
@@ -121,7 +121,13 @@ impl Binding {
             visit.note_redirects(&opened);
         }
         if self.transport != Transport::HttpJson {
-            return Answer::read(opened, 1).await;
+            let latency = opened.latency();
+            // Hand-written agents let their web framework send the error.
+            return Answer::read(opened, 1).await.or_else(|miss| {
+                let Cause::Http(refusal) = &*miss.cause else { return Err(miss) };
+                let error = json::parse(&refusal.body).ok().as_ref().and_then(http_json_error);
+                error.map(|error| Answer::unwrapped(error, &miss.exchange).timed(latency)).ok_or(miss)
+            });
         }
         if opened.is_stream() {
             return Ok(Answer::bare(Ok(Value::Null), &opened));

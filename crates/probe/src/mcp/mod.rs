@@ -49,7 +49,8 @@ pub(crate) async fn probe(visit: &mut Visit<'_>) {
             visit.report.time(CallKind::Safe, List::Tools.method(), CallOutcome::Failed, started.elapsed());
             visit.report.blame(rules::LIMIT, miss.seen(), &miss.exchange);
         }
-        Err(miss) if !has_tools && miss.is_fault() && miss.net_error().is_none() => {}
+        // It never said that it had tools.
+        Err(miss) if !has_tools && miss.is_fault() => {}
         Err(miss) => {
             if miss.is_fault() {
                 visit.report.findings.add(rules::LIST_FAILED, format!("tools/list failed: {}", miss.seen()));

@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 
 use crate::miss::{Cause, Miss};
 use crate::report::Report;
+use crate::rules::{self, Rule};
 use crate::visit::{Opened, excerpt};
-use crate::{json, rules, sse};
+use crate::{json, sse};
 
 pub(crate) const METHOD_NOT_FOUND: i64 = -32601;
 
@@ -45,7 +46,7 @@ pub(crate) struct Answer {
     /// Servers that refuse a request unread answer with no id, or one of their own.
     pub is_addressed: bool,
     /// What a strict client would refuse in its envelope.
-    flaws: Vec<&'static str>,
+    flaws: Vec<(&'static Rule, &'static str)>,
 }
 
 pub(crate) fn request(id: u32, method: &str, params: Value) -> String {
@@ -113,7 +114,9 @@ impl Answer {
             match Self::of(message, id, event.data.len(), &exchange) {
                 Some(mut answer) if answer.is_addressed || answer.outcome.is_err() => {
                     let is_misnamed = !matches!(event.name.as_str(), "" | "message" | "error");
-                    answer.flaws.extend(is_misnamed.then_some("a reply's event is not named `message`"));
+                    answer
+                        .flaws
+                        .extend(is_misnamed.then_some((rules::RPC_ENVELOPE, "a reply's event is not named `message`")));
                     return Ok(answer);
                 }
                 Some(_) => misaddressed = true,
@@ -128,15 +131,21 @@ impl Answer {
         if is_batch {
             message = message[0].take();
         }
-        let is_quoted = message["id"] == id.to_string();
+        let is_quoted = message["id"].as_str().is_some_and(|quoted| quoted.parse() == Ok(id));
         let (is_addressed, has_version) = (message["id"] == id || is_quoted, message["jsonrpc"] == "2.0");
         let flaws = [
-            (is_batch, "a single reply is wrapped in an array"),
-            (is_quoted, "a reply turns the request's numeric `id` into a string"),
-            (!is_addressed, "a reply does not carry the request's `id`"),
-            (!has_version, "a reply lacks `\"jsonrpc\": \"2.0\"`"),
+            (is_batch, rules::RPC_ENVELOPE, "a single reply is wrapped in an array"),
+            (is_quoted, rules::RPC_ENVELOPE, "a reply turns the request's numeric `id` into a string"),
+            (!is_addressed, rules::RPC_ENVELOPE, "a reply does not carry the request's `id`"),
+            (!has_version, rules::RPC_ENVELOPE, "a reply lacks `\"jsonrpc\": \"2.0\"`"),
+            (
+                message.get("error") == Some(&Value::Null),
+                rules::NULL_FIELD,
+                "a reply has `\"error\": null` beside its result",
+            ),
         ];
-        let flaws = flaws.into_iter().filter_map(|(is_present, flaw)| is_present.then_some(flaw)).collect();
+        let flaws =
+            flaws.into_iter().filter_map(|(is_present, rule, seen)| is_present.then_some((rule, seen))).collect();
         let outcome = match message["error"]["code"].as_i64() {
             Some(code) if has_version || is_addressed => {
                 let error = message.get_mut("error")?;
@@ -165,7 +174,7 @@ impl Answer {
 
     /// An error that should have come in a JSON-RPC envelope, and did not.
     pub fn unwrapped(error: RpcError, exchange: &Exchange) -> Self {
-        let flaws = vec!["an error is sent as plain HTTP, not as JSON-RPC"];
+        let flaws = vec![(rules::RPC_ENVELOPE, "an error is sent as plain HTTP, not as JSON-RPC")];
         Self {
             outcome: Err(error),
             latency: Duration::ZERO,
@@ -191,7 +200,7 @@ impl Answer {
         report.probe.status = Status::Operational;
         report.probe.http_status = self.exchange.status;
         report.findings.ran(rules::REPLY_FORMAT);
-        self.flaws.iter().for_each(|flaw| report.blame(rules::RPC_ENVELOPE, flaw, &self.exchange));
+        self.flaws.iter().for_each(|(rule, seen)| report.blame(rule, seen, &self.exchange));
         let kind = self.exchange.content_type.as_deref().unwrap_or("no content type");
         if !matches!(kind, "application/json" | "text/event-stream") && !kind.ends_with("+json") {
             report.blame(rules::CONTENT_TYPE, format!("JSON came with {kind}"), &self.exchange);

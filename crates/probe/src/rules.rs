@@ -100,6 +100,7 @@ rules! {
 
     RPC_ENVELOPE = "rpc.envelope", Error fails REPLY_FORMAT, "Reply with `\"jsonrpc\": \"2.0\"`, the request's `id`, and a `result` or an `error`.";
     CONTENT_TYPE = "rpc.content_type", Error fails REPLY_FORMAT, "Send JSON as `application/json`.";
+    NULL_FIELD = "rpc.null_field", Warning fails REPLY_FORMAT, "Leave an unset field out instead of sending `null`, which strict clients refuse.";
     RPC_ERROR = "rpc.error", Error, "Handle this method; every client calls it.";
 
     NO_CHALLENGE = "auth.challenge", Warning fails AUTH_CHALLENGE, "Send a `WWW-Authenticate` header that names the scheme.";
@@ -123,7 +124,6 @@ rules! {
     SSE_DEPRECATED = "mcp.sse_deprecated", Info, "Offer Streamable HTTP, which replaced HTTP+SSE in 2025.";
     TEARDOWN_HARMFUL = "mcp.teardown", Info, "Upgrade the server's SDK. Assay has stopped closing its sessions here.";
     RESULT_FIELDS = "mcp.result_fields", Warning fails REPLY_FORMAT, "Revision 2026-07-28 needs `resultType` on results, and `ttlMs` and `cacheScope` on lists.";
-    NULL_FIELD = "mcp.null_field", Warning fails REPLY_FORMAT, "Leave an unset field out instead of sending `null`, which strict clients refuse.";
     RESULT_SHAPE = "mcp.result_shape", Error fails REPLY_FORMAT, "Return the list, cursor or content that the method's result is defined to hold.";
     CURSOR_LOOP = "mcp.cursor_loop", Error fails PAGINATION, "Honour `cursor`, and leave `nextCursor` out of the last page.";
     CURSOR_EMPTY = "mcp.cursor_empty", Warning fails PAGINATION, "Leave `nextCursor` out of the last page; an empty string means that there is more.";

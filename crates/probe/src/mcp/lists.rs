@@ -25,6 +25,7 @@ pub(super) enum List {
 pub(super) struct Page<'a> {
     pub items: &'a [Value],
     pub exchange: &'a Exchange,
+    pub dialect: McpDialect,
 }
 
 /// How far a list has been read.
@@ -102,7 +103,8 @@ impl List {
             check_cache_fields(report, method, result);
         }
         let room = limits.tools.saturating_sub(progress.items);
-        let distinct = take(report, Page { items: items.get(..room).unwrap_or(items), exchange });
+        let distinct =
+            take(report, Page { items: items.get(..room).unwrap_or(items), exchange, dialect: channel.dialect });
         let is_repeat = !items.is_empty() && std::mem::replace(&mut progress.distinct, distinct) == distinct;
         progress.items += items.len();
         progress.bytes += answer.size;

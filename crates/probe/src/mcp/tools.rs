@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use assay_model::{Lenient, RawJson, Skill, text};
+use assay_model::{Lenient, McpDialect, RawJson, Skill, text};
 use serde_json::Value;
 
 use super::lists::Page;
@@ -41,7 +41,7 @@ impl Reader {
             if let Some(flaw) = schema_flaw(&tool["inputSchema"]) {
                 report.blame(rules::TOOL_SCHEMA, format!("`{shown}` {flaw}"), page.exchange);
             }
-            for field in mistyped_fields(tool) {
+            for field in mistyped_fields(tool, page.dialect) {
                 report.blame(rules::TOOL_FIELD, format!("`{shown}` has the wrong type for `{field}`"), page.exchange);
             }
             self.skills.push(Skill {
@@ -65,12 +65,17 @@ impl Reader {
     }
 }
 
-fn mistyped_fields(tool: &Value) -> impl Iterator<Item = &'static str> {
+fn mistyped_fields(tool: &Value, dialect: McpDialect) -> impl Iterator<Item = &'static str> {
     let unless = |value: &Value, fits: fn(&Value) -> bool| !value.is_null() && !fits(value);
     let fields = [
         ("description", unless(&tool["description"], Value::is_string)),
         ("title", unless(&tool["title"], Value::is_string)),
         ("outputSchema", unless(&tool["outputSchema"], Value::is_object)),
+        // Until 2026-07-28, structured output had to be an object.
+        (
+            "outputSchema.type",
+            dialect != McpDialect::Stateless && unless(&tool["outputSchema"], |schema| schema["type"] == "object"),
+        ),
         (
             "annotations",
             tool["annotations"]

@@ -11,6 +11,7 @@ mod mcp;
 mod miss;
 pub mod payment;
 mod prober;
+mod protocol;
 mod report;
 mod rpc;
 pub mod rules;

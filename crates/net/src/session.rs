@@ -101,13 +101,13 @@ impl Session {
             }
         }
         let mut contact = Contact::default();
-        let mut outcome =
+        let outcome =
             match self.client.0.connect(&request.url, self.trust.covers(&request.url), deadline, &mut contact).await {
                 Ok(connection) => self.exchange(connection, request, deadline).await,
                 Err(error) if error.is_refusal() => return Err(error),
                 Err(error) => Err(error),
             };
-        contact.reply = outcome.as_mut().ok().map(|response| response.latency_since(response.sent_at));
+        contact.reply = outcome.as_ref().ok().map(|response| response.latency_since(response.sent_at));
         self.contacts.retain(|(origin, earlier)| *origin != request.url.origin() || earlier.reply.is_some());
         self.contacts.push((request.url.origin(), contact));
         outcome

@@ -148,6 +148,10 @@ impl Methodology {
         &self.0.name
     }
 
+    pub fn version(&self) -> &str {
+        &self.0.version
+    }
+
     /// Reads a JSON object of this methodology's facts, refusing unknown names and impossible values.
     pub fn read_facts(&self, json: &serde_json::Value) -> Result<Facts, FactError> {
         Facts::read(json, &self.0.facts)

@@ -4,7 +4,6 @@ use assay_model::history::DayNumber;
 use assay_model::{Protocol, Status, Viewer, text};
 use assay_scoring::{Score, operational};
 use assay_sources::{FILE_SOURCE, REGISTRIES};
-use assay_store::Evidence;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::IntoParams;
@@ -81,14 +80,14 @@ impl Service {
         if board != operational::NAME {
             return Err(Error::NotFound(text::unknown("board", board, [operational::NAME])));
         }
-        let (index, methodology) = (self.index().await?, self.methodologies().operational.describe());
+        let (index, methodology) = (self.index().await?, &self.methodologies().operational);
         let (page, total) = query.select(index.board(viewer), |(_, entry)| entry)?;
         let agents =
             page.into_iter().map(|(rank, entry)| RankedAgent::new(rank, entry, self.score_of(entry.best()))).collect();
         Ok(Ranking {
             board: board.to_owned(),
-            methodology: methodology.name,
-            version: methodology.version,
+            methodology: methodology.name().to_owned(),
+            version: methodology.version().to_owned(),
             total,
             agents,
         })
@@ -102,7 +101,7 @@ impl Service {
             endpoints.push(EndpointDetail::new(
                 scored,
                 self.score_of(Some(scored)),
-                self.store().evidence(scored.endpoint.id).await?.probe.map(|probe| probe.shown_to(viewer)),
+                self.store().latest_probe(scored.endpoint.id).await?.map(|probe| probe.shown_to(viewer)),
             ));
         }
         let rank = self
@@ -121,12 +120,20 @@ impl Service {
 
     pub async fn status(&self, agent: &str, viewer: Viewer) -> Result<AgentStatus> {
         let entry = self.find(agent, viewer).await?;
-        Ok(AgentStatus::new(&entry, self.best_evidence(&entry).await?.probe))
+        let probe = match entry.best() {
+            Some(best) => self.store().latest_probe(best.endpoint.id).await?,
+            None => None,
+        };
+        Ok(AgentStatus::new(&entry, probe))
     }
 
     pub async fn capabilities(&self, agent: &str, viewer: Viewer) -> Result<Capabilities> {
         let entry = self.find(agent, viewer).await?;
-        Ok(match self.best_evidence(&entry).await?.declaration {
+        let declaration = match entry.best() {
+            Some(best) => self.store().declaration(best.endpoint.id).await?,
+            None => None,
+        };
+        Ok(match declaration {
             Some(declaration) => Capabilities::declared(&entry, declaration),
             None => {
                 let lead = self.store().listings_of(&entry.agent.id).await?.into_iter().next();
@@ -153,8 +160,8 @@ impl Service {
         for source in &self.settings().sources {
             // A crawl by hand from another address is still this source's last crawl.
             let (name, enabled) = (source.registry.name(), self.settings().is_enabled(source));
-            let next = next_crawl(&self.crawl_state(source).await?, self.settings()).filter(|_| enabled);
             let state = self.store().crawl_state(name).await?;
+            let next = next_crawl(&state, self.settings()).filter(|_| enabled && state.url == source.address());
             sources.push(
                 SourceView::new(source, enabled, self.store().count_listings(name).await?, state, next)
                     .shown_to(viewer),
@@ -166,12 +173,5 @@ impl Service {
     fn score_of(&self, scored: Option<&Scored>) -> Score {
         let facts = scored.map(|scored| operational::facts(&scored.endpoint.health.window));
         self.methodologies().operational.score(&facts.unwrap_or_default())
-    }
-
-    async fn best_evidence(&self, entry: &Entry) -> Result<Evidence> {
-        match entry.best() {
-            Some(best) => Ok(self.store().evidence(best.endpoint.id).await?),
-            None => Ok(Evidence::default()),
-        }
     }
 }

@@ -29,12 +29,6 @@ pub struct Measurement {
     pub rest_until: Timestamp,
 }
 
-#[derive(Debug, Default)]
-pub struct Evidence {
-    pub probe: Option<Probe>,
-    pub declaration: Option<Declaration>,
-}
-
 impl Store {
     /// Stores measurements and frees their lanes. One whose lease has passed to another worker is
     /// dropped, so that no time is counted twice. Returns how many were stored.
@@ -74,14 +68,14 @@ impl Store {
         Ok(stored.len())
     }
 
-    pub async fn evidence(&self, endpoint: EndpointId) -> Result<Evidence> {
-        let one = async |statement: &str| sql::query(statement, row![endpoint]).fetch_optional(&self.reader).await;
-        let probe = one("SELECT probe FROM latest_probes WHERE endpoint_id = $1").await?;
-        let declaration = one("SELECT declaration FROM declarations WHERE endpoint_id = $1").await?;
-        Ok(Evidence {
-            probe: probe.map(|row| from_json(&row, "probe")).transpose()?,
-            declaration: declaration.map(|row| from_json(&row, "declaration")).transpose()?,
-        })
+    pub async fn latest_probe(&self, endpoint: EndpointId) -> Result<Option<Probe>> {
+        let query = sql::query("SELECT probe FROM latest_probes WHERE endpoint_id = $1", row![endpoint]);
+        query.fetch_optional(&self.reader).await?.map(|row| from_json(&row, "probe")).transpose()
+    }
+
+    pub async fn declaration(&self, endpoint: EndpointId) -> Result<Option<Declaration>> {
+        let query = sql::query("SELECT declaration FROM declarations WHERE endpoint_id = $1", row![endpoint]);
+        query.fetch_optional(&self.reader).await?.map(|row| from_json(&row, "declaration")).transpose()
     }
 
     /// The 30 days that end `today`.

@@ -19,7 +19,7 @@ mod tokens;
 pub use agents::{AgentChange, Changes};
 pub use database::{Database, Store};
 pub use error::Error;
-pub use evidence::{Evidence, Measurement};
+pub use evidence::Measurement;
 pub use lanes::{Claim, Scope};
 pub use leases::{Holder, LEASE, Lease};
 pub use listings::Arrival;

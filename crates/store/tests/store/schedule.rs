@@ -85,8 +85,8 @@ on_both_engines! {
         let next = claim(&store, &holder, 1800).await.remove(0);
         assert_eq!(next.history, first.changed_days);
         store.record(&[Measurement { declaration: None, ..measured(&next, 1800) }]).await.unwrap();
-        let evidence = store.evidence(first.endpoint).await.unwrap();
-        assert_eq!((evidence.probe.unwrap().probed_at, evidence.declaration), (at(1800), first.declaration));
+        let (probe, declaration) = (store.latest_probe(first.endpoint).await.unwrap(), store.declaration(first.endpoint).await.unwrap());
+        assert_eq!((probe.unwrap().probed_at, declaration), (at(1800), first.declaration));
 
         let day = DayNumber::of(at(0));
         for (later, days_left) in [(29, 1), (30, 0)] {
@@ -104,7 +104,7 @@ on_both_engines! {
 
         let (agent, endpoints) = agents(&store).await.remove(0);
         assert_eq!((agent.handle.as_str(), &endpoints[0].health), ("guess", &Health::default()));
-        assert!(store.evidence(endpoints[0].id).await.unwrap().declaration.is_none());
+        assert!(store.declaration(endpoints[0].id).await.unwrap().is_none());
     }
 
     async fn missed_turns_are_spread_out_and_not_caught_up(database) {

@@ -73,7 +73,12 @@ pub struct Global {
 pub enum Command {
     /// Crawl, probe, collect, score and serve
     Serve(Serve),
-    /// The same against a made-up local fleet, with no network
+    /// Only probe, sharing the work with every other process on the same database
+    #[command(
+        after_help = "Example:\n  assay worker --db postgres://assay@db.internal/assay --set probe.concurrency=1000"
+    )]
+    Worker,
+    /// Serve a made-up local fleet, with no network
     Demo {
         /// The address to serve on [default: 127.0.0.1:8080]
         #[arg(long, value_name = "ADDRESS")]
@@ -190,6 +195,8 @@ pub enum Command {
     Fleet(fleet::Command),
     /// List every setting, with its value and where that came from
     Settings,
+    /// Print a script that completes commands and flags in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
@@ -200,6 +207,9 @@ pub struct Serve {
     /// Only serve; do not crawl, probe or collect on a schedule
     #[arg(long)]
     pub no_jobs: bool,
+    /// Leave probing to `assay worker` processes
+    #[arg(long)]
+    pub no_probes: bool,
     /// Do not crawl the public registries, or collect public signals
     #[arg(long)]
     pub no_public_sources: bool,

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use assay_model::text;
+use assay_model::{Viewer, text};
 use assay_scoring::{Description, Methodology, Shift, operational};
-use assay_service::Methodologies;
 use assay_service::views::{Reweighed, Reweighing};
+use assay_service::{Methodologies, Service};
 
 use super::Context;
 use crate::cli::audit::MethodologyCommand;
@@ -48,7 +48,10 @@ pub(super) async fn rank(mut context: Context, file: PathBuf, base: Option<Strin
     files.push(file);
     let board =
         base.split_once('.').map_or(own.name().to_owned(), |(_, workload)| format!("{}.{workload}", own.name()));
-    let reweighing = context.with_service(async |service| service.reweigh(&board, base, limit).await).await?;
+    let reweigh = async |service: &Service| {
+        service.reweigh(service.methodologies().named(&board)?.clone(), base, limit, Viewer::Operator).await
+    };
+    let reweighing = context.with_service(reweigh).await?;
     context.output.print(&reweighing, |text, Reweighing { methodology, base, total, moved, agents }| {
         let row = |it: &Reweighed| {
             let places = it

@@ -5,6 +5,7 @@ mod boards;
 mod check;
 mod collect;
 mod curation;
+mod demo;
 mod find;
 mod fleet;
 mod ledger;
@@ -20,6 +21,8 @@ mod sentiment;
 mod serve;
 mod snapshot;
 mod sources;
+mod traffic;
+mod worker;
 
 use assay_service::Service;
 use tokio_util::sync::CancellationToken;
@@ -50,8 +53,10 @@ pub async fn run(Cli { command, global }: Cli) -> Outcome {
     let context = Context { config: reload()?, reload, output };
     terminal::start_logging(context.config.log, context.config.log_json);
     match command {
-        Command::Serve(arguments) => serve::serve(context, !arguments.no_jobs).await,
-        Command::Demo { .. } => serve::demo(context).await,
+        Command::Serve(arguments) => serve::serve(context, &arguments).await,
+        Command::Worker => worker::work(&context).await,
+        Command::Completions { shell } => operator::completions(shell),
+        Command::Demo { .. } => demo::demo(context).await,
         Command::Check(arguments) => check::check(&context, arguments).await,
         Command::Add(arguments) => listings::add(&context, arguments).await,
         Command::Import(arguments) => listings::import(&context, arguments).await,

@@ -129,6 +129,7 @@ pub fn all_keys(config: &Config) -> Vec<Key> {
             "The pause between probes of a stranger's domain. Unset, 1s, and none on loopback."
         ),
         key!("probe.concurrency", POSITIVE, service.probe_concurrency, "How many probes run at once."),
+        key!("probe.rate", POSITIVE, service.probe_rate, "The most probes that one process begins in a second."),
         key!("probe.message", TEXT, service.call.message, "Send this real message to every A2A agent, and time that."),
         key!("probe.tool", TEXT, service.call.tool, "Call this tool on every MCP server that lists it, and time that."),
         key!("probe.arguments", JSON_OBJECT, service.call.arguments, "That tool's arguments, as JSON text."),
@@ -229,6 +230,12 @@ pub fn all_keys(config: &Config) -> Vec<Key> {
         key!("limits.page_size", SIZE, service.page_limits.bytes, "The largest registry page."),
         key!("limits.page_time", TIME, service.page_limits.time, "The longest wait for one registry page."),
         key!("limits.request_size", SIZE, server.request_size, "The largest request body that the server reads."),
+        key!(
+            "limits.request_time",
+            TIME,
+            server.request_time,
+            "The longest wait for the head of a request, and for its body."
+        ),
         key!(
             "limits.requests_per_minute",
             RATE,

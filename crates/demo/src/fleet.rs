@@ -1,9 +1,12 @@
 //! The demo's agents: healthy, slow, flaky, gated and broken.
 
+use std::collections::HashMap;
 use std::io;
 
+use assay_model::Probe;
 use axum::Router;
 use axum::serve::ListenerExt;
+use jiff::Timestamp;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
@@ -11,7 +14,7 @@ use tokio::task::JoinSet;
 use crate::A2aDialect::{V0_3, V1HttpJson, V1JsonRpc};
 use crate::Manner::{Delay, Flaky, Login, Parked, Paywall, RateLimited};
 use crate::McpDialect::{Handshake, Sse, Stateless};
-use crate::{A2aAgent, Manner, McpDialect, McpServer, Offer, StandInRegistry, StandInSignals};
+use crate::{A2aAgent, Manner, McpDialect, McpServer, Offer, StandInRegistry, StandInSignals, past};
 
 const LISTED_AT: &str = "2026-01-01T00:00:00Z";
 const CURRENT: McpDialect = Handshake("2025-11-25");
@@ -114,12 +117,16 @@ pub struct Fleet {
     /// Where both registries are, and every collector's service.
     pub registry_url: String,
     servers: JoinSet<io::Result<()>>,
+    /// By host and port.
+    names: HashMap<String, &'static str>,
 }
 
 impl Fleet {
     pub async fn start() -> io::Result<Self> {
-        let (mut fleet, registry) =
-            (Self { registry_url: String::new(), servers: JoinSet::new() }, StandInRegistry::default());
+        let (mut fleet, registry) = (
+            Self { registry_url: String::new(), servers: JoinSet::new(), names: HashMap::new() },
+            StandInRegistry::default(),
+        );
         let careless = mcp(
             "Notes",
             "Keeps notes. Its tools have no input schemas.",
@@ -132,7 +139,7 @@ impl Fleet {
         for (listing, server) in
             listings.chain([(&careless, McpServer::new(careless.name, CURRENT, careless.tools).without_schemas())])
         {
-            let url = fleet.listen(listing.manner.wrap(server.router())).await? + server.path();
+            let url = fleet.listen(listing.name, listing.manner.wrap(server.router())).await? + server.path();
             let transport = if listing.dialect == Sse { "sse" } else { "streamable-http" };
             registry.publish(entry(
                 listing.name,
@@ -150,16 +157,22 @@ impl Fleet {
         ));
 
         for (agent, manner) in a2a_agents() {
-            let origin = fleet.listen(manner.wrap(agent.router())).await?;
+            let origin = fleet.listen(agent.name, manner.wrap(agent.router())).await?;
             registry.register(agent.card(&origin), &format!("{origin}{}", A2aAgent::CARD_PATH));
         }
-        fleet.registry_url = fleet.listen(registry.router().merge(signals().router())).await?;
+        fleet.registry_url = fleet.listen("Registry", registry.router().merge(signals().router())).await?;
         Ok(fleet)
     }
 
-    async fn listen(&mut self, router: Router) -> io::Result<String> {
+    /// What a probe at an earlier `time` would have found, given the `latest`.
+    pub fn imagine(&self, latest: &Probe, time: Timestamp) -> Option<Probe> {
+        past::imagine(self.names.get(latest.url.authority())?, latest, time)
+    }
+
+    async fn listen(&mut self, name: &'static str, router: Router) -> io::Result<String> {
         let listener = TcpListener::bind("127.0.0.1:0").await?;
         let origin = format!("http://{}", listener.local_addr()?);
+        self.names.insert(listener.local_addr()?.to_string(), name);
         self.servers.spawn(axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), router).into_future());
         Ok(origin)
     }

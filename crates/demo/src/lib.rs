@@ -6,6 +6,7 @@ mod fleet;
 mod ledger;
 mod manner;
 mod mcp;
+mod past;
 mod pulse;
 mod registry;
 mod signals;

@@ -235,6 +235,17 @@ impl Methodology {
         })
     }
 
+    /// Itself, and then its narrowings: one for each of its boards.
+    pub fn boards(&self) -> impl Iterator<Item = Self> {
+        std::iter::once(self.clone()).chain(self.narrowings())
+    }
+
+    /// Whether its board has an agent that is in these. One with no population has every agent with an endpoint.
+    pub fn admits(&self, populations: &[Population], workloads: &[Workload]) -> bool {
+        self.population().is_some_and(|population| populations.contains(&population))
+            && self.workload().is_none_or(|workload| workloads.contains(&workload))
+    }
+
     /// The same, with another policy for unmeasured components.
     pub fn with_missing(self, missing: Missing) -> Self {
         Self(Definition { missing, ..self.0 })

@@ -1,9 +1,11 @@
 //! Methodologies of the operator's own, which may give only what differs from a built-in one.
 
 use assay_model::{Signal, text};
+use rust_decimal::Decimal;
 use strum::VariantNames;
 use toml::{Table, Value};
 
+use crate::number::{exact, round_half_up};
 use crate::{DefinitionError, Methodology, operational};
 
 impl Methodology {
@@ -39,6 +41,28 @@ impl Methodology {
             Some(fact) => Err(invalid(text::unknown("fact", fact, known))),
             None => Ok(methodology),
         }
+    }
+
+    /// The same with other weights for the components named. All are then scaled to add up as they did.
+    pub fn with_weights(&self, weights: &[(String, f64)]) -> Result<Self, String> {
+        let mut definition = self.0.clone();
+        for (name, weight) in weights {
+            let unknown = || text::unknown("component", name, self.0.components.iter().map(|it| it.name.as_str()));
+            let component = definition.components.iter_mut().find(|it| it.name == *name).ok_or_else(unknown)?;
+            let sound = Some(*weight).filter(|weight| (0.0..=1e6).contains(weight));
+            component.weight.0 =
+                exact(sound.ok_or_else(|| format!("the weight of `{name}` is not from 0 to 1000000"))?);
+        }
+        let (total, sum) =
+            (definition.total_weight.0, definition.components.iter().map(|it| it.weight.0).sum::<Decimal>());
+        // Rounding where each ends, and not each one, keeps their sum exact.
+        let (mut so_far, mut last_end) = (Decimal::ZERO, Decimal::ZERO);
+        for component in &mut definition.components {
+            so_far += component.weight.0;
+            let end = round_half_up((so_far * total).checked_div(sum).ok_or("some weight must be above 0")?, 6);
+            component.weight.0 = end - std::mem::replace(&mut last_end, end);
+        }
+        Ok(Self(definition))
     }
 }
 

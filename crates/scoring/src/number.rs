@@ -38,6 +38,10 @@ pub(crate) fn exact(number: f64) -> Decimal {
 }
 
 pub(crate) fn float(number: Decimal) -> f64 {
+    // Both of these are exact as floats, so their quotient is the nearest.
+    if let (Ok(digits), ..=15) = (u32::try_from(number.mantissa()), number.scale()) {
+        return f64::from(digits) / 10_u64.pow(number.scale()) as f64;
+    }
     // Through text, because a direct conversion can land a bit away from the nearest float.
     number.to_string().parse().ok().or(number.to_f64()).unwrap_or_default()
 }

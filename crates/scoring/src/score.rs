@@ -82,6 +82,7 @@ impl ComponentScore {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Assessment {
     pub score: Option<f64>,
+    pub max_score: f64,
     pub unrounded: Option<f64>,
     /// With its missing components at 0.
     pub assured: f64,
@@ -102,21 +103,7 @@ impl Methodology {
 
     /// Assesses the agents of one run, whose gate may depend on how they rank before it.
     pub fn assess<T>(&self, agents: &[T], facts: impl Fn(&T) -> Facts) -> Vec<Assessment> {
-        let assess = |agent: &T, early_rank: Option<usize>| {
-            let facts = facts(agent);
-            let facts = self.0.relevant(&facts);
-            let working = Working::new(&self.0, &facts);
-            Assessment {
-                score: working.score.map(|score| working.published(score)),
-                unrounded: working.score.map(float),
-                assured: float(working.earned),
-                bounds: working.bounds(),
-                breadth: working.values.iter().filter(|valued| !valued.weighted().is_zero()).count(),
-                evidence_ready: working.score.is_some()
-                    && working.judge(early_rank, |context| self.0.gate.iter().all(|rule| rule.when.holds(context))),
-                early_rank,
-            }
-        };
+        let assess = |agent: &T, early_rank| self.assess_one(&facts(agent), early_rank);
         let alone: Vec<Assessment> = agents.iter().map(|agent| assess(agent, None)).collect();
         let ranks = shared_ranks(&alone.iter().map(|assessment| assessment.unrounded).collect::<Vec<_>>());
         let places = self.0.gate.iter().map(|rule| rule.when.places()).max().unwrap_or(0);
@@ -125,6 +112,23 @@ impl Methodology {
             _ => first,
         };
         alone.into_iter().zip(ranks).zip(agents).map(reconsider).collect()
+    }
+
+    /// `early_rank` is its rank before the gate, if it is one of many.
+    pub fn assess_one(&self, facts: &Facts, early_rank: Option<usize>) -> Assessment {
+        let facts = self.0.relevant(facts);
+        let working = Working::new(&self.0, &facts);
+        Assessment {
+            score: working.score.map(|score| working.published(score)),
+            max_score: working.max_score(),
+            unrounded: working.score.map(float),
+            assured: float(working.earned),
+            bounds: working.bounds(),
+            breadth: working.values.iter().filter(|valued| !valued.weighted().is_zero()).count(),
+            evidence_ready: working.score.is_some()
+                && working.judge(early_rank, |context| self.0.gate.iter().all(|rule| rule.when.holds(context))),
+            early_rank,
+        }
     }
 
     pub(crate) fn bounds(&self, facts: &Facts) -> [f64; 2] {
@@ -136,9 +140,8 @@ impl Methodology {
         let facts = &*self.0.relevant(facts);
         let (definition, working) = (&self.0, Working::new(&self.0, facts));
         let Working { measured_weight, valued_weight, earned, divisor, score, .. } = working;
-        let (full, total, scale) = (definition.max_score.0, definition.total_weight.0, definition.scale.0);
+        let (total, scale) = (definition.total_weight.0, definition.scale.0);
         let points = |weighted: Decimal, over: Decimal| points(definition, weighted, over);
-        let ceiling = if definition.missing == Missing::LowerMaximum { full * valued_weight / total } else { full };
         let range = [earned, earned + (total - valued_weight) * scale].map(|bound| points(bound, total));
 
         let (mut reasons, cautions): (Vec<String>, _) = working.judge(rank, |context| {
@@ -173,7 +176,7 @@ impl Methodology {
             methodology: definition.name.clone(),
             version: definition.version.clone(),
             score: score.map(|score| working.published(score)),
-            max_score: working.published(ceiling),
+            max_score: working.max_score(),
             coverage: detail(measured_weight / total),
             active_weight_total: detail(measured_weight),
             range: (divisor < total).then(|| range.map(|bound| working.published(bound))),
@@ -224,6 +227,11 @@ impl<'a> Working<'a> {
         let sure: Decimal = self.values.iter().filter(|valued| !valued.assumed).map(Valued::weighted).sum();
         [sure, sure + (total.0 - self.measured_weight) * scale.0]
             .map(|bound| float(points(self.definition, bound, total.0)))
+    }
+
+    fn max_score(&self) -> f64 {
+        let Definition { max_score: full, total_weight: total, missing, .. } = self.definition;
+        self.published(if *missing == Missing::LowerMaximum { full.0 * self.valued_weight / total.0 } else { full.0 })
     }
 
     fn published(&self, score: Decimal) -> f64 {

@@ -1,9 +1,10 @@
 //! Every agent, as queries see them.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use assay_model::{AgentId, EndpointUrl, Viewer};
+use assay_model::{AgentId, EndpointUrl, Viewer, Visibility};
+use assay_scoring::Spread;
 
 use crate::row::{Row, Slot};
 use crate::text::Snapshot;
@@ -11,8 +12,10 @@ use crate::{Entry, Vector};
 
 #[derive(Default)]
 pub struct Catalog {
-    /// By slot, as `vectors` is.
+    /// By slot, as `bounds` and `vectors` are.
     pub(crate) rows: Vec<Option<Row>>,
+    /// What its unrounded score may truly be.
+    pub(crate) bounds: Vec<[f64; 2]>,
     /// `None` until the row's text has been embedded.
     pub(crate) vectors: Vec<Option<Box<[Vector]>>>,
     /// By id and by handle.
@@ -23,6 +26,14 @@ pub struct Catalog {
     pub(crate) publishers: HashMap<Box<str>, u32>,
     /// `None` until text is first searched for.
     pub(crate) text: Option<Snapshot>,
+    /// Of the public agents, and of all. Each is made when it is first wanted after a change.
+    pub(crate) ladders: [OnceLock<Ladder>; 2],
+}
+
+/// The operational board's scores, in order.
+pub(crate) struct Ladder {
+    merits: Vec<f64>,
+    spread: Spread,
 }
 
 #[derive(Clone)]
@@ -34,7 +45,7 @@ pub(crate) enum Name {
 impl Catalog {
     /// The agents that `viewer` sees, but for the retired, in no particular order.
     pub fn entries(&self, viewer: Viewer) -> impl Iterator<Item = &Arc<Entry>> {
-        self.listed(viewer).map(|row| &row.entry)
+        self.listed(viewer).map(|(_, row)| &row.entry)
     }
 
     /// By id or handle, following merges, or else by the URL of an endpoint.
@@ -47,22 +58,28 @@ impl Catalog {
         self.named(name).filter(|entry| viewer.sees(entry.agent.profile.visibility)).or_else(at_url)
     }
 
-    /// Places on the operational board, among the agents that `viewer` sees. Ties share one.
-    pub fn ranks<'a>(&self, entries: impl IntoIterator<Item = &'a Entry>, viewer: Viewer) -> Vec<Option<usize>> {
-        let mut merits: Vec<f64> = self.listed(viewer).filter_map(|row| row.standing.merit()).collect();
-        merits.sort_unstable_by(|a, b| b.total_cmp(a));
-        let rank = |merit: f64| merits.partition_point(|other| *other > merit) + 1;
-        entries.into_iter().map(|entry| entry.merit().filter(|_| !entry.agent.profile.retired).map(rank)).collect()
+    /// A place on the operational board, among the agents that `viewer` sees. Ties share one.
+    pub fn rank(&self, entry: &Entry, viewer: Viewer) -> Option<usize> {
+        let merit = entry.merit().filter(|_| !entry.agent.profile.retired)?;
+        Some(self.ladder(viewer).merits.partition_point(|other| *other > merit) + 1)
     }
 
     /// Of the operational board.
-    pub fn spread(&self, viewer: Viewer) -> assay_scoring::Spread {
-        let ranked = self.listed(viewer).filter(|row| row.standing.merit().is_some());
-        assay_scoring::Spread::of(ranked.filter_map(|row| Some(row.scored()?.bounds)))
+    pub fn spread(&self, viewer: Viewer) -> &Spread {
+        &self.ladder(viewer).spread
     }
 
-    fn listed(&self, viewer: Viewer) -> impl Iterator<Item = &Row> {
-        self.visible(viewer).map(|(_, row)| row).filter(|row| row.is_lead() && !row.is_retired)
+    fn ladder(&self, viewer: Viewer) -> &Ladder {
+        self.ladders[usize::from(viewer.sees(Visibility::Private))].get_or_init(|| {
+            let ranked = self.listed(viewer).filter_map(|(slot, row)| Some((row.standing.merit()?, self.bounds[slot])));
+            let (mut merits, bounds): (Vec<f64>, Vec<_>) = ranked.unzip();
+            merits.sort_unstable_by(|a, b| b.total_cmp(a));
+            Ladder { merits, spread: Spread::of(bounds.into_iter()) }
+        })
+    }
+
+    fn listed(&self, viewer: Viewer) -> impl Iterator<Item = (usize, &Row)> {
+        self.visible(viewer).filter(|(_, row)| row.is_lead() && !row.is_retired)
     }
 
     pub(crate) fn visible(&self, viewer: Viewer) -> impl Iterator<Item = (usize, &Row)> {

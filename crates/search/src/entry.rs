@@ -63,13 +63,14 @@ impl Entry {
             if operational::has_expired(&endpoint.health.window, now) {
                 endpoint.health.window = Window::default();
             }
-            let score = methodology.score(&operational::facts(&endpoint.health.window));
+            let score = methodology.assess_one(&operational::facts(&endpoint.health.window), None);
             let merit = score.unrounded.filter(|_| score.evidence_ready);
             let extremes = merit.zip(merit.and_then(|_| endpoint.health.window.extremes()));
             let bounds = extremes.map_or([0.0; 2], |(merit, extremes)| methodology.widen([merit; 2], &extremes));
             Scored { endpoint, skills, score: score.score, max_score: score.max_score, merit, bounds }
         };
         let mut endpoints: Vec<Scored> = endpoints.into_iter().map(score).collect();
+        endpoints.shrink_to_fit();
         // An agent with any endpoint that works is not down, whatever the others once scored.
         let is_up = |scored: &Scored| scored.endpoint.health.status.is_up() == Some(true);
         endpoints.sort_by_key(|scored| (!is_up(scored), Standing::of(Some(scored)), scored.endpoint.id));

@@ -55,6 +55,15 @@ struct Edit {
     has_new_text: bool,
 }
 
+impl Change {
+    pub fn agent(&self) -> &AgentId {
+        match self {
+            Self::Live(entry) => &entry.agent.id,
+            Self::Ended { id, .. } => id,
+        }
+    }
+}
+
 impl Index {
     pub fn read(&self) -> RwLockReadGuard<'_, Catalog> {
         self.catalog.read()
@@ -74,7 +83,9 @@ impl Index {
         let text = editor.text.as_mut().filter(|_| documents.peek().is_some()).map(|text| text.update(documents));
 
         let mut catalog = self.catalog.write();
+        catalog.ladders = Default::default();
         catalog.rows.resize_with(editor.used as usize, || None);
+        catalog.bounds.resize(editor.used as usize, [0.0; 2]);
         catalog.vectors.resize(editor.used as usize, None);
         changes.into_iter().for_each(|change| catalog.rename(change));
         edits.into_iter().for_each(|edit| catalog.fill(edit));
@@ -204,6 +215,7 @@ impl Catalog {
                     self.sources.push(source.clone());
                 }
             }
+            self.bounds[slot as usize] = entry.endpoints.get(place).map_or([0.0; 2], |scored| scored.bounds);
             let (is_own, next) =
                 (entry.best().is_some_and(|best| best.endpoint.target.own), self.publishers.len() as u32);
             let publisher = entry

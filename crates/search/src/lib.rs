@@ -3,6 +3,7 @@
 pub mod axl;
 mod boards;
 mod catalog;
+mod census;
 mod constraint;
 mod document;
 mod entry;
@@ -21,6 +22,7 @@ mod vector;
 
 pub use boards::{Board, Boards, Dossier, Interest, Placing, Survey};
 pub use catalog::Catalog;
+pub use census::{Census, Statuses};
 pub use entry::{Entry, Scored, Voice};
 pub use facets::Facets;
 pub use farms::Farm;

@@ -6,8 +6,8 @@ use assay_model::{AgentId, Skill, Viewer};
 use jiff::Timestamp;
 
 use crate::document::{names_of, texts_of};
-use crate::row::Row;
-use crate::text::{Lexical, Term, each_word, stem};
+use crate::row::{Row, Slot};
+use crate::text::{Lexical, Match, Term, each_word, stem};
 use crate::{Catalog, Query, Result, Vector};
 
 /// What the best match by words adds to a cosine.
@@ -38,8 +38,8 @@ pub(crate) struct Bar {
 }
 
 pub(crate) struct Relevance {
-    /// By slot: 1 for the best match, and 0 for none.
-    scores: Vec<f32>,
+    /// The best has a score of 1.
+    matches: Vec<Match>,
     terms: Vec<Term>,
     /// The share of rows that were compared by meaning, if any were meant to be.
     pub semantic_coverage: Option<f64>,
@@ -50,51 +50,55 @@ impl Catalog {
     pub(crate) fn relevance(&self, request: &Request<'_>, bar: Bar) -> Result<Option<Relevance>> {
         let Some(text) = &request.query.text else { return Ok(None) };
         let unbuilt = || std::io::Error::other("it has not been built");
-        let Lexical { terms, mut scores, mut covered } =
-            self.text.as_ref().ok_or_else(unbuilt)?.rank(text, request.viewer)?;
-        scores.resize(self.rows.len(), 0.0);
-        covered.resize(self.rows.len(), 0.0);
-        normalise(&mut scores);
-        let (most, weightiest) = (largest(&covered), terms.iter().map(|term| term.weight).fold(0.0, f32::max));
+        let Lexical { terms, mut matches } = self.text.as_ref().ok_or_else(unbuilt)?.rank(text, request.viewer)?;
+        normalise(&mut matches);
+        let (most, weightiest) =
+            (largest(matches.iter().map(|it| it.covered)), largest(terms.iter().map(|term| term.weight)));
         let enough = (bar.coverage * most).min((bar.coverage_by_several * most).max(weightiest.next_up()));
+        let is_by_words = |it: &Match| it.score > 0.0 && it.covered >= enough;
         let mut semantic_coverage = None;
 
         if let Some(meaning) = request.meaning {
-            let cosine = |vectors: &[Vector]| vectors.iter().map(|vector| vector.cosine(meaning)).fold(0.0, f32::max);
-            let cosines: Vec<(usize, Option<f32>)> = self
+            let cosine = |vectors: &[Vector]| largest(vectors.iter().map(|vector| vector.cosine(meaning)));
+            let cosines: Vec<(Slot, Option<f32>)> = self
                 .visible(request.viewer)
-                .map(|(slot, _)| (slot, self.vectors[slot].as_deref().map(cosine)))
+                .map(|(slot, _)| (slot as Slot, self.vectors[slot].as_deref().map(cosine)))
                 .collect();
             let known = || cosines.iter().filter_map(|(_, cosine)| *cosine);
-            let close = bar.cosine.max(bar.share_of_best_cosine * known().fold(0.0, f32::max));
+            let close = bar.cosine.max(bar.share_of_best_cosine * largest(known()));
             semantic_coverage =
                 Some(if cosines.is_empty() { 1.0 } else { known().count() as f64 / cosines.len() as f64 });
-            for &(slot, cosine) in &cosines {
-                let lexical = scores[slot];
-                let is_match = (lexical > 0.0 && covered[slot] >= enough) || cosine >= Some(close);
-                let blend = cosine.unwrap_or(USUAL_COSINE * lexical) + LEXICAL_WEIGHT * lexical;
-                scores[slot] = if is_match { blend } else { 0.0 };
-            }
-            normalise(&mut scores);
+            let blend = |&(slot, cosine): &(Slot, Option<f32>)| {
+                let lexical =
+                    matches.binary_search_by_key(&slot, |it| it.slot).map_or(Match::default(), |at| matches[at]);
+                let score = cosine.unwrap_or(USUAL_COSINE * lexical.score) + LEXICAL_WEIGHT * lexical.score;
+                (is_by_words(&lexical) || cosine >= Some(close)).then_some(Match { slot, score, ..lexical })
+            };
+            matches = cosines.iter().filter_map(blend).collect();
+            normalise(&mut matches);
         } else {
-            scores.iter_mut().zip(covered).filter(|(_, covered)| *covered < enough).for_each(|(score, _)| *score = 0.0);
+            matches.retain(is_by_words);
         }
         if let Some(named) = request.named.and_then(|id| self.find(&id.0, request.viewer)) {
-            scores.iter_mut().for_each(|score| *score /= 2.0);
-            self.visible(request.viewer)
-                .filter(|(_, row)| Arc::ptr_eq(&row.entry, named))
-                .for_each(|(slot, _)| scores[slot] = 1.0);
+            let is_named = |row: &Row| Arc::ptr_eq(&row.entry, named);
+            matches.retain(|it| !self.row(it.slot).is_some_and(is_named));
+            matches.iter_mut().for_each(|it| it.score /= 2.0);
+            let slots = self.visible(request.viewer).filter(|(_, row)| is_named(row)).map(|(slot, _)| slot as Slot);
+            matches.extend(slots.map(|slot| Match { slot, score: 1.0, covered: most }));
         }
-        Ok(Some(Relevance { scores, terms, semantic_coverage }))
+        Ok(Some(Relevance { matches, terms, semantic_coverage }))
     }
 
     pub(crate) fn rows_matching(&self, relevance: &Relevance) -> impl Iterator<Item = (&Row, f32)> {
-        let scored = relevance.scores.iter().zip(&self.rows).filter(|(score, _)| **score > 0.0);
-        scored.filter_map(|(score, row)| Some((row.as_ref()?, *score)))
+        relevance.matches.iter().filter_map(|it| Some((self.row(it.slot)?, it.score)))
     }
 }
 
 impl Relevance {
+    pub fn count(&self) -> usize {
+        self.matches.len()
+    }
+
     /// The skills that have most of the query's words, a name counting double. More than one is a tie.
     pub fn best_skills<'a>(&self, skills: Vec<&'a Skill>) -> Vec<&'a Skill> {
         let weight = |texts: &mut dyn Iterator<Item = &str>| -> f32 {
@@ -102,7 +106,7 @@ impl Relevance {
         };
         let weights: Vec<f32> =
             skills.iter().map(|skill| weight(&mut names_of(skill)) + weight(&mut texts_of(skill))).collect();
-        let most = largest(&weights);
+        let most = largest(weights.iter().copied());
         skills.into_iter().zip(weights).filter(|(_, weight)| *weight == most).map(|(skill, _)| skill).collect()
     }
 
@@ -128,11 +132,11 @@ impl Relevance {
     }
 }
 
-fn largest(values: &[f32]) -> f32 {
-    values.iter().copied().fold(0.0, f32::max)
+fn largest(values: impl Iterator<Item = f32>) -> f32 {
+    values.fold(0.0, |most, value| if value > most { value } else { most })
 }
 
-fn normalise(values: &mut [f32]) {
-    let best = largest(values).max(f32::MIN_POSITIVE);
-    values.iter_mut().for_each(|value| *value /= best);
+fn normalise(matches: &mut [Match]) {
+    let best = largest(matches.iter().map(|it| it.score)).max(f32::MIN_POSITIVE);
+    matches.iter_mut().for_each(|it| it.score /= best);
 }

@@ -13,6 +13,8 @@ use crate::{Entry, Scored};
 /// A row's position, which is also its document's number. It is kept while the endpoint is listed.
 pub(crate) type Slot = u32;
 
+/// It fills one pair of cache lines, which processors fetch together.
+#[repr(align(128))]
 pub(crate) struct Row {
     pub entry: Arc<Entry>,
     place: u32,
@@ -20,6 +22,8 @@ pub(crate) struct Row {
     pub lead: Slot,
     pub visibility: Visibility,
     pub has_endpoint: bool,
+    /// The agent has no other row.
+    pub is_alone: bool,
     pub is_retired: bool,
     pub is_withdrawn: bool,
     /// A number that agents of one publisher share. The operator's own have none.
@@ -44,6 +48,8 @@ pub(crate) struct Row {
     pub probed_at: Figure,
 }
 
+const _: () = assert!(size_of::<Option<Row>>() == 128);
+
 /// A number that may be unmeasured, in half the room of an `Option`. Unmeasured, it fails every comparison.
 #[derive(Clone, Copy)]
 pub(crate) struct Figure(f64);
@@ -59,6 +65,7 @@ impl Row {
             lead,
             visibility: entry.agent.profile.visibility,
             has_endpoint: scored.is_some(),
+            is_alone: entry.places().len() == 1,
             is_retired: entry.agent.profile.retired,
             is_withdrawn: entry.withdrawn.is_some(),
             publisher,

@@ -3,6 +3,8 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use crate::constraint::Constraint;
 use crate::entry::Standing;
 use crate::facets::Counter;
@@ -40,7 +42,7 @@ pub(crate) struct Candidate<'a> {
 }
 
 impl Catalog {
-    /// The operational board leaves out agents with no endpoint and keeps its own order; an export has no pages.
+    /// The operational board leaves out agents with no endpoint; an export has no pages.
     pub fn search(&self, question: Question, request: &Request<'_>) -> Result<Found> {
         self.list(question, None, request)
     }
@@ -53,7 +55,7 @@ impl Catalog {
     fn list(&self, question: Question, board: Option<&Board>, request: &Request<'_>) -> Result<Found> {
         let (query, relevance) = (request.query, self.relevance(request, BAR)?);
         let sort = match query.sort {
-            _ if question == Question::Board => Sort::Score,
+            None if question == Question::Board => Sort::Score,
             None | Some(Sort::Relevance) if relevance.is_none() => Sort::Score,
             sort => sort.unwrap_or(Sort::Relevance),
         };
@@ -61,14 +63,18 @@ impl Catalog {
         constraints.extend((question == Question::Board && board.is_none()).then(Constraint::has_endpoint));
         // Its worth, and whether it has a rank.
         let place = |row: &Row| match board {
-            Some(board) => {
-                board.placing(&row.entry.agent.id).map(|it| (-(it.position as f64), it.assessment.evidence_ready))
-            }
+            Some(board) => board.placing(&row.entry.agent.id).map(|it| {
+                (
+                    if sort == Sort::Score { -(it.position as f64) } else { worth(row, sort) },
+                    it.assessment.evidence_ready,
+                )
+            }),
             None => Some((worth(row, sort), row.standing.merit().is_some())),
         };
 
-        let (mut candidates, mut counter) = (Vec::new(), Counter::new(self.sources.len()));
-        for (row, relevance) in self.agents_matching(relevance.as_ref(), request) {
+        let matching = self.agents_matching(relevance.as_ref(), request);
+        let (mut candidates, mut counter) = (Vec::with_capacity(matching.len()), Counter::new(self.sources.len()));
+        for (row, relevance) in matching {
             if constraints.iter().all(|constraint| (constraint.admits)(row))
                 && let Some((worth, is_ready)) = place(row)
                 && query.evidence_ready.is_none_or(|wanted| wanted == is_ready)
@@ -114,12 +120,16 @@ impl Catalog {
         let Some(relevance) = relevance else {
             return self.visible(request.viewer).filter(|(_, row)| row.is_lead()).map(|(_, row)| (row, 1.0)).collect();
         };
-        let mut best = vec![0.0_f32; self.rows.len()];
+        let (mut leads, mut of_several) = (Vec::with_capacity(relevance.count()), FxHashMap::default());
         for (row, score) in self.rows_matching(relevance) {
-            best[row.lead as usize] = best[row.lead as usize].max(score);
+            if row.is_alone {
+                leads.push((row, score));
+            } else {
+                of_several.entry(row.lead).and_modify(|best: &mut f32| *best = best.max(score)).or_insert(score);
+            }
         }
-        let scored = best.into_iter().zip(&self.rows).filter(|(score, _)| *score > 0.0);
-        scored.filter_map(|(score, row)| Some((row.as_ref()?, score))).collect()
+        leads.extend(of_several.into_iter().filter_map(|(lead, score)| Some((self.row(lead)?, score))));
+        leads
     }
 }
 

@@ -1,12 +1,13 @@
 //! Reading requests, with refusals that name the field at fault.
 
-use assay_model::{Viewer, text};
+use assay_model::{Period, Viewer, text};
 use assay_service::Error;
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Path, Request};
 use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
 use serde::de::DeserializeOwned;
+use tower_http::timeout::TimeoutError;
 
 use crate::{App, Problem, access};
 
@@ -96,9 +97,17 @@ impl FromRequest<App> for WholeBody {
                 status,
                 format!("the body is larger than {} bytes (`limits.request_size`)", app.settings.request_size),
             ),
+            _ if is_late(&rejection) => Problem::new(
+                StatusCode::REQUEST_TIMEOUT,
+                format!("the body took over {} to arrive (`limits.request_time`)", Period(app.settings.request_time)),
+            ),
             status => Problem::new(status, rejection.body_text()),
         })
     }
+}
+
+fn is_late(error: &(dyn std::error::Error + 'static)) -> bool {
+    error.is::<TimeoutError>() || error.source().is_some_and(is_late)
 }
 
 pub(crate) struct JsonBody<T>(pub T);

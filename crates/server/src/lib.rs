@@ -3,6 +3,7 @@
 mod access;
 mod api;
 mod axl;
+mod connections;
 mod discovery;
 pub mod export;
 mod extract;
@@ -26,10 +27,10 @@ use axum::http::{StatusCode, Uri};
 use axum::middleware::{from_fn, from_fn_with_state, map_response};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use axum::serve::ListenerExt;
 use ipnet::IpNet;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
+use tower_http::timeout::RequestBodyDeadlineLayer;
 
 use problem::Problem;
 use throttle::Throttle;
@@ -46,6 +47,8 @@ pub struct Settings {
     pub registry_readers: Vec<IpNet>,
     /// The largest body that is read.
     pub request_size: usize,
+    /// The longest wait for the head of a request, and for its body.
+    pub request_time: Duration,
     /// For each client; 0 is no limit.
     pub requests_per_minute: u32,
     /// The same for reports, re-checks, registrations and exports.
@@ -62,6 +65,7 @@ impl Default for Settings {
             private: false,
             registry_readers: Vec::new(),
             request_size: 1 << 20,
+            request_time: Duration::from_secs(30),
             requests_per_minute: 3000,
             costly_requests_per_minute: 60,
             events_per_minute: 600,
@@ -90,20 +94,14 @@ pub async fn serve(
     settings: Settings,
     stop: CancellationToken,
 ) -> io::Result<()> {
-    const GRACE: Duration = Duration::from_secs(2);
-    let throttle = Arc::new(Throttle::new(&settings));
-    let app = App { service, settings: Arc::new(settings), throttle: throttle.clone() };
-    let router = router(app, listener.local_addr()?).into_make_service_with_connect_info::<SocketAddr>();
-    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let server = axum::serve(listener, router).with_graceful_shutdown(stop.clone().cancelled_owned());
-    let out_of_time = async {
-        stop.run_until_cancelled(throttle.keep_forgetting()).await;
-        tokio::time::sleep(GRACE).await;
-    };
-    tokio::select! {
-        outcome = server => outcome,
-        () = out_of_time => Ok(()),
-    }
+    let (throttle, patience) = (Arc::new(Throttle::new(&settings)), settings.request_time);
+    let router =
+        router(App { service, settings: Arc::new(settings), throttle: throttle.clone() }, listener.local_addr()?);
+    tokio::join!(
+        connections::accept(listener, router, patience, &stop),
+        stop.run_until_cancelled(throttle.keep_forgetting())
+    );
+    Ok(())
 }
 
 fn router(app: App, address: SocketAddr) -> Router {
@@ -121,9 +119,12 @@ fn router(app: App, address: SocketAddr) -> Router {
         .layer(from_fn_with_state(app.clone(), access::guard))
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(monitoring::readiness))
-        .layer(DefaultBodyLimit::max(app.settings.request_size))
-        .layer(from_fn(headers::revalidate))
-        .layer(map_response(headers::harden))
+        .layer((
+            map_response(headers::harden),
+            from_fn(headers::revalidate),
+            DefaultBodyLimit::max(app.settings.request_size),
+            RequestBodyDeadlineLayer::new(app.settings.request_time),
+        ))
         .with_state(app)
 }
 

@@ -138,7 +138,14 @@ impl Service {
             return Ok(());
         }
         let started = Instant::now();
-        let changes = self.store().changes_since(*revision).await?;
+        let (service, now) = (self.clone(), Timestamp::now());
+        let digest = move |change| match change {
+            AgentChange::Live(agent, endpoints) => {
+                Change::Live(Arc::new(Entry::new(agent, endpoints, &service.methodologies().operational, now)))
+            }
+            AgentChange::Ended { id, handle, merged_into } => Change::Ended { id, handle, merged_into },
+        };
+        let changes = self.store().changes_since(*revision, digest).await?;
         if changes.revision != *revision {
             self.heed_blocks().await?;
             self.book().await?;
@@ -157,32 +164,20 @@ impl Service {
     }
 
     /// `reputed` are agents that may not have changed themselves, but whose owners' reputations have, or the policy.
-    fn take_in(&self, changes: Vec<AgentChange>, mut reputed: HashSet<AgentId>) -> assay_search::Result<()> {
-        let (index, methodology, now) = (&self.0.index.index, &self.methodologies().operational, Timestamp::now());
-        let fleet = self.fleet_settings();
-        let live = |mut entry: Entry| {
-            entry.withdrawn = fleet.policy.objection(&entry);
-            Change::Live(Arc::new(self.with_reputation(entry, now)))
-        };
-        let change = |change| match change {
-            AgentChange::Live(agent, endpoints) => {
-                reputed.remove(&agent.id);
-                live(Entry::new(agent, endpoints, methodology, now))
+    fn take_in(&self, mut changes: Vec<Change>, mut reputed: HashSet<AgentId>) -> assay_search::Result<()> {
+        let (index, fleet, now) = (&self.0.index.index, self.fleet_settings(), Timestamp::now());
+        for change in &changes {
+            reputed.remove(change.agent());
+        }
+        let current = |id: AgentId| index.read().find(&id.0, Viewer::Operator).filter(|it| it.agent.id == id).cloned();
+        changes.extend(reputed.into_iter().filter_map(current).map(Change::Live));
+        for change in &mut changes {
+            if let Change::Live(entry) = change {
+                let entry = Arc::make_mut(entry);
+                entry.withdrawn = fleet.policy.objection(entry);
+                self.add_reputation(entry, now);
             }
-            AgentChange::Ended { id, handle, merged_into } => {
-                reputed.remove(&id);
-                Change::Ended { id, handle, merged_into }
-            }
-        };
-        let mut changes: Vec<Change> = changes.into_iter().map(change).collect();
-        let current = |id: AgentId| {
-            index
-                .read()
-                .find(&id.0, Viewer::Operator)
-                .filter(|entry| entry.agent.id == id)
-                .map(|entry| Entry::clone(entry))
-        };
-        changes.extend(reputed.into_iter().filter_map(current).map(live));
+        }
         index.apply(changes)
     }
 }

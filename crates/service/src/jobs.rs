@@ -19,7 +19,7 @@ use crate::{Result, Service, SourceSettings};
 pub(crate) const GLANCE: Duration = Duration::from_secs(5);
 
 impl Service {
-    /// Crawls, collects, probes and tidies until `stop`, then hands back its leases.
+    /// Crawls, collects, alerts and tidies until `stop`, then hands back its leases. Probing is [`Service::run_probes`].
     pub async fn run_jobs(&self, stop: &CancellationToken) {
         let crawls = join_all(
             self.settings()
@@ -28,14 +28,18 @@ impl Service {
         );
         let collect = |collector| persist("collecting", stop, move || self.keep_collecting(collector, stop));
         let collections = join_all(self.settings().enabled_collectors().map(collect));
-        let probes = persist("probing", stop, || self.keep_probing(stop));
         let tidying = persist("tidying", stop, || self.keep_tidying(stop));
         let recording = persist("recording", stop, || self.keep_recording(stop));
         let expiring = persist("expiring tasks", stop, || self.keep_expiring(stop));
         let following = persist("following the chain", stop, || self.keep_following_chain(stop));
         let alerting = persist("alerting", stop, || self.keep_alerting(stop));
         let publishing = persist("making a snapshot", stop, || self.keep_publishing(stop));
-        tokio::join!(publishing, alerting, crawls, collections, probes, tidying, recording, expiring, following);
+        tokio::join!(publishing, alerting, crawls, collections, tidying, recording, expiring, following);
+    }
+
+    /// Probes whatever falls due, until `stop`. It does not need the read model.
+    pub async fn run_probes(&self, stop: &CancellationToken) {
+        persist("probing", stop, || self.keep_probing(stop)).await;
     }
 
     /// Runs `work` under the named lease, or gives `None` at once if another worker has it.
@@ -158,7 +162,7 @@ impl Service {
             let revise = |health: &mut assay_model::Health, history: &_| {
                 health.window = operational::window(history, health.verdict, health.window.timed_call, now);
             };
-            self.store().resummarise(ids, today, revise).await?;
+            self.store().resummarise(ids, revise).await?;
         }
         self.0.index.invalidate();
         self.record_boards(now).await

@@ -1,5 +1,6 @@
 //! Assay's use cases and recurring jobs. Each exists once, here; the CLI, REST, AXL, MCP and pages only translate.
 
+mod backfill;
 mod backup;
 mod boards;
 mod catalog;
@@ -27,9 +28,11 @@ pub mod views;
 
 use std::sync::Arc;
 
+use assay_model::{EndpointId, Probe};
 use assay_net::Client;
 use assay_probe::Prober;
 use assay_store::{Database, Store};
+use jiff::Timestamp;
 
 pub use backup::restore;
 pub use boards::{BacktestQuery, ChangeQuery, DayQuery, Direction, ForecastQuery, MoverQuery};
@@ -66,6 +69,8 @@ struct Inner {
     fleet: fleet::Shared,
     model: tokio::sync::OnceCell<assay_semantic::Model>,
     probing: probing::Shared,
+    /// By the time that the read model has for each.
+    latest_probes: quick_cache::sync::Cache<(EndpointId, Timestamp), Arc<Probe>>,
     /// Held while posts are summed up, so that a later sum is of more posts.
     summing: tokio::sync::Mutex<()>,
 }
@@ -82,6 +87,7 @@ impl Service {
             ledger: ledger::Shared::new(&settings.ledger.anchors),
             model: tokio::sync::OnceCell::new(),
             probing: probing::Shared::default(),
+            latest_probes: quick_cache::sync::Cache::new(10_000),
             summing: tokio::sync::Mutex::default(),
             settings,
         })))

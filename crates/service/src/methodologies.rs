@@ -28,12 +28,10 @@ impl Methodologies {
             };
             all.push(Methodology::parse_own(&source, &all).map_err(|error| unsound(describe(error)))?);
         }
-        let boards =
-            all.iter().flat_map(|methodology| [methodology.clone()].into_iter().chain(methodology.narrowings()));
         Ok(Self {
             operational: find(&all, operational::NAME)?.clone(),
             reputation: find(&all, "reputation")?.clone(),
-            boards: boards.collect(),
+            boards: all.iter().flat_map(Methodology::boards).collect(),
         })
     }
 

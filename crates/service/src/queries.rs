@@ -1,9 +1,10 @@
 //! Questions about one agent, or the whole index. Each answers only with what its viewer may see.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
-use assay_model::Viewer;
-use assay_model::history::{DayNumber, History};
+use assay_model::history::History;
+use assay_model::{Endpoint, Probe, Viewer};
 use assay_scoring::{Score, operational};
 use assay_search::{Entry, Scored};
 use jiff::Timestamp;
@@ -47,6 +48,7 @@ impl Service {
                 .and_then(|window| operational::trend(&history, window.timed_call, methodology, Timestamp::now())),
             feedback: self.feedback_on(&entry, viewer).await?,
             ranked,
+            tags: entry.agent.profile.tags.clone(),
             first_seen_at: entry.agent.first_seen_at,
             endpoints,
             listings: self.store().listings_of(&entry.agent.id).await?.into_iter().map(ListingView::from).collect(),
@@ -60,10 +62,21 @@ impl Service {
     pub async fn status(&self, agent: &str, viewer: Viewer) -> Result<AgentStatus> {
         let entry = self.find(agent, viewer).await?;
         let probe = match entry.best() {
-            Some(best) => self.store().latest_probe(best.endpoint.id).await?,
+            Some(best) => self.latest_probe(&best.endpoint).await?,
             None => None,
         };
-        Ok(AgentStatus::new(&entry, probe))
+        Ok(AgentStatus::new(&entry, probe.as_deref()))
+    }
+
+    /// Without its failing exchange. Monitors poll the same few statuses, so it is kept until there is a later one.
+    async fn latest_probe(&self, endpoint: &Endpoint) -> Result<Option<Arc<Probe>>> {
+        let Some(key) = endpoint.health.probed_at.map(|time| (endpoint.id, time)) else { return Ok(None) };
+        if let Some(known) = self.0.latest_probes.get(&key) {
+            return Ok(Some(known));
+        }
+        let probe = Box::pin(self.store().latest_probe(endpoint.id)).await?;
+        let probe = probe.map(|probe| Arc::new(Probe { failing_exchange: None, ..probe }));
+        Ok(probe.inspect(|probe| self.0.latest_probes.insert(key, probe.clone())))
     }
 
     pub async fn capabilities(&self, agent: &str, viewer: Viewer) -> Result<Capabilities> {
@@ -108,7 +121,7 @@ impl Service {
 
     pub async fn stats(&self, viewer: Viewer) -> Result<Stats> {
         let origin = self.origin().await?;
-        Ok(Stats { origin, ..Stats::of(self.index().await?.read().entries(viewer).map(|entry| &**entry)) })
+        Ok(Stats { origin, ..Stats::of(self.index().await?.read().census(viewer)) })
     }
 
     /// The commonest first, with how many agents have each.
@@ -139,13 +152,13 @@ impl Service {
     }
 
     async fn ranked(&self, entry: &Entry, viewer: Viewer) -> Result<RankedAgent> {
-        let rank = self.index().await?.read().ranks([entry], viewer).pop().flatten();
+        let rank = self.index().await?.read().rank(entry, viewer);
         Ok(RankedAgent::new(rank, entry, self.score_of(entry.best())))
     }
 
     async fn history_of(&self, entry: &Entry) -> Result<History> {
         let Some(best) = entry.best() else { return Ok(History::default()) };
-        Ok(self.store().history(best.endpoint.id, DayNumber::of(Timestamp::now())).await?)
+        Ok(self.store().history(best.endpoint.id).await?)
     }
 
     pub(crate) fn score_of(&self, scored: Option<&Scored>) -> Score {

@@ -19,6 +19,8 @@ pub struct Settings {
     /// The pause between probes of one stranger's domain. Unset, it is 1 s, and none on loopback.
     pub host_interval: Option<Duration>,
     pub probe_concurrency: usize,
+    /// The most that are begun in a second.
+    pub probe_rate: usize,
     /// Made on every agent that can take it.
     pub call: RealCall,
     pub crawl_interval: Duration,
@@ -73,6 +75,7 @@ impl Default for Settings {
             probe_interval: Duration::from_mins(30),
             host_interval: None,
             probe_concurrency: 64,
+            probe_rate: 1000,
             call: RealCall::default(),
             crawl_interval: Duration::from_hours(24),
             crawl_retry: Duration::from_mins(1),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use assay_ledger::Wallet;
-use assay_model::history::{Day, DayNumber, History};
+use assay_model::history::{Corrupt, Day, DayNumber, History, stored_days};
 use assay_model::{
     AgentId, CallKind, EndpointUrl, Handle, Health, Listing, Population, Reading, Signal, Stack, Status, Subject,
     Verdict, Window, Workload,
@@ -118,8 +118,10 @@ pub(crate) fn sealed_text(digest: &str) -> String {
 }
 
 impl Past {
-    pub fn push(&mut self, day: DayNumber, bytes: &[u8]) {
-        self.0.insert(day.0, BASE64_STANDARD.encode(bytes));
+    /// The 30 days that end `today`, from a history's bytes.
+    pub fn of(stored: &[u8], today: DayNumber) -> Result<Self, Corrupt> {
+        let days = stored_days(stored)?.into_iter().filter(|(day, _)| (today.window_start()..=today).contains(day));
+        Ok(Self(days.map(|(day, bytes)| (day.0, BASE64_STANDARD.encode(bytes))).collect()))
     }
 
     pub fn history(&self) -> Result<History, String> {
@@ -160,7 +162,8 @@ impl Evidence {
         {
             return None;
         }
-        let (mut history, window, payment) = (self.days.history().ok()?, self.window(then).ok()?, self.payment.clone());
+        let (mut history, payment) = (self.days.history().ok()?, self.payment.clone());
+        let window = self.window_over(&history, then).ok()?;
         history.0.retain(|day, _| (DayNumber::of(then).window_start()..=DayNumber::of(then)).contains(day));
         let health = Health {
             status,
@@ -178,9 +181,13 @@ impl Evidence {
     }
 
     pub fn window(&self, now: Timestamp) -> Result<Window, String> {
+        self.window_over(&self.days.history()?, now)
+    }
+
+    fn window_over(&self, history: &History, now: Timestamp) -> Result<Window, String> {
         match self.verdict {
             Some(verdict) if verdict.weight_ms > 1 << 48 => Err("its verdict's weight is absurd".to_owned()),
-            verdict => Ok(operational::window(&self.days.history()?, verdict, self.timed_call, now)),
+            verdict => Ok(operational::window(history, verdict, self.timed_call, now)),
         }
     }
 }

@@ -57,22 +57,17 @@ impl Reckoning {
         Ok(facts)
     }
 
-    /// Each methodology, and then itself in each of its workloads.
     pub fn boards(&self) -> impl Iterator<Item = Methodology> {
-        self.methodologies
-            .iter()
-            .flat_map(|methodology| [methodology.clone()].into_iter().chain(methodology.narrowings()))
+        self.methodologies.iter().flat_map(Methodology::boards)
     }
 
     /// Board after board, each in the order of the agents.
     pub fn places(&self) -> impl Iterator<Item = Place> {
-        self.boards().flat_map(|board| {
-            let Some(population) = board.population() else { return rank(&board, self.probed.iter()) };
-            let belongs = |it: &Signals| {
-                it.populations.contains(&population)
-                    && board.workload().is_none_or(|workload| it.workloads.contains(&workload))
-            };
-            rank(&board, self.signalled.iter().filter(|(_, signals)| belongs(signals)))
+        self.boards().flat_map(|board| match board.population() {
+            None => rank(&board, self.probed.iter()),
+            Some(_) => {
+                rank(&board, self.signalled.iter().filter(|(_, it)| board.admits(&it.populations, &it.workloads)))
+            }
         })
     }
 }

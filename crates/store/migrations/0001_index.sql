@@ -65,7 +65,7 @@ CREATE TABLE agents (
     revision BIGINT NOT NULL
 );
 CREATE INDEX agents_by_lead ON agents (lead_listing_id);
-CREATE INDEX agents_by_revision ON agents (revision);
+CREATE INDEX agents_by_revision ON agents (revision, id);
 
 CREATE TABLE endpoints (
     id BIGINT PRIMARY KEY,
@@ -96,13 +96,12 @@ CREATE TABLE declarations (
     declaration TEXT NOT NULL
 );
 
--- The day comes first, so that today's writes stay together and an old day is one range to drop.
+-- A month in one row, since every probe sums all of it up again.
 CREATE TABLE history (
-    day BIGINT NOT NULL,
-    endpoint_id BIGINT NOT NULL,
-    data BYTEA NOT NULL,
-    PRIMARY KEY (day, endpoint_id)
-) /* clustered */;
+    endpoint_id BIGINT PRIMARY KEY,
+    last_day BIGINT NOT NULL,
+    data BYTEA NOT NULL
+);
 
 -- Each distinct offering of an endpoint of the operator's own. The first is approved as it is seen.
 CREATE TABLE versions (
@@ -146,7 +145,7 @@ CREATE TABLE leases (
     token BIGINT NOT NULL,
     PRIMARY KEY (name, kind)
 );
-CREATE INDEX leases_by_due ON leases (due_at);
+CREATE INDEX leases_by_due ON leases (due_at, free_at);
 CREATE INDEX leases_by_holder ON leases (holder) WHERE holder IS NOT NULL;
 
 CREATE TABLE feedback (
@@ -201,6 +200,8 @@ CREATE TABLE placings (
     score TEXT NOT NULL,
     version TEXT NOT NULL,
     facts TEXT NOT NULL,
+    -- When it was written. A board is replaced in parts, so that the write lock is never held for long.
+    written_at BIGINT NOT NULL,
     PRIMARY KEY (board, day, agent_id)
 ) /* clustered */;
 

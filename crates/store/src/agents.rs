@@ -1,19 +1,25 @@
 //! Agents, read as a feed of changes.
 
-use std::collections::HashMap;
+use std::collections::VecDeque;
+use std::sync::LazyLock;
 
 use assay_model::{Agent, AgentId, Endpoint, EndpointId, Handle, Skill};
+use futures_util::TryStreamExt;
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
 use crate::sql::{from_json, time};
-use crate::{Result, Store};
+use crate::{Error, Result, Store};
 
-#[derive(Debug, Default)]
-pub struct Changes {
+/// Rows are read while earlier ones are parsed, and few are held at once.
+const ROWS_AT_ONCE: usize = 512;
+static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+
+#[derive(Debug)]
+pub struct Changes<T> {
     /// What to ask from next time.
     pub revision: i64,
-    pub agents: Vec<AgentChange>,
+    pub agents: Vec<T>,
 }
 
 #[derive(Debug)]
@@ -26,8 +32,12 @@ pub enum AgentChange {
 }
 
 impl Store {
-    /// Every agent that changed after `revision`; from 0, all of them.
-    pub async fn changes_since(&self, since: i64) -> Result<Changes> {
+    /// Every agent that changed after `since`; from 0, all of them. `digest` runs on every core.
+    pub async fn changes_since<T: Send + 'static>(
+        &self,
+        since: i64,
+        digest: impl Fn(AgentChange) -> T + Clone + Send + 'static,
+    ) -> Result<Changes<T>> {
         // Read first: what commits in between is then seen again next time, and never missed.
         let revision = sqlx::query_scalar("SELECT revision FROM counters").fetch_one(&self.reader).await?;
         if revision == since {
@@ -38,24 +48,58 @@ impl Store {
                 (SELECT COUNT(*) FROM versions WHERE versions.endpoint_id = endpoints.id AND is_current = 1 AND approved_at IS NULL) AS drifts
             FROM agents LEFT JOIN endpoints ON endpoints.agent_id = agents.id
                 LEFT JOIN declarations ON endpoint_id = endpoints.id
-            WHERE revision > $1";
-        let mut agents: HashMap<String, AgentChange> = HashMap::new();
-        for row in sqlx::query(statement).bind(since).fetch_all(&self.reader).await? {
-            let id: String = row.try_get("agent_id")?;
-            if !agents.contains_key(&id) {
-                agents.insert(id.clone(), read_agent(&row)?);
+            WHERE revision > $1 ORDER BY revision, agents.id";
+        let mut rows = sqlx::query(statement).bind(since).fetch(&self.reader);
+        let (mut batch, mut digesting, mut agents) = (Vec::new(), VecDeque::new(), Vec::new());
+        loop {
+            let next = rows.try_next().await?;
+            let starts_batch = |next| batch.len() >= ROWS_AT_ONCE && !is_same_agent(&batch[batch.len() - 1], next);
+            if next.as_ref().is_none_or(starts_batch) {
+                let (rows, digest): (Vec<AnyRow>, _) = (std::mem::take(&mut batch), digest.clone());
+                let work = move || rows.chunk_by(is_same_agent).map(|rows| read_change(rows).map(&digest)).collect();
+                digesting.push_back(tokio::task::spawn_blocking(work));
             }
-            if let (Some(AgentChange::Live(_, endpoints)), Some(_)) =
-                (agents.get_mut(&id), row.try_get::<Option<i64>, _>("id")?)
-            {
-                let outline = row.try_get::<Option<String>, _>("outline")?;
-                let mut endpoint = read_endpoint(&row)?;
-                endpoint.health.has_unapproved_drift = row.try_get::<i64, _>("drifts")? > 0;
-                endpoints.push((endpoint, outline.as_deref().map(serde_json::from_str).transpose()?));
+            let in_flight = if next.is_some() { *CORES } else { 0 };
+            while let Some(oldest) = (digesting.len() > in_flight).then(|| digesting.pop_front()).flatten() {
+                let digested: Result<Vec<T>> = oldest.await.map_err(|error| Error::Damaged(error.to_string()))?;
+                agents.extend(digested?);
+            }
+            let Some(next) = next else { return Ok(Changes { revision, agents }) };
+            batch.push(next);
+        }
+    }
+
+    /// Offers the endpoints of the agents that changed last, until `is_enough`.
+    pub async fn recent_endpoints(&self, mut is_enough: impl FnMut(Endpoint) -> bool) -> Result<()> {
+        let statement = "SELECT endpoints.id, target, health FROM agents JOIN endpoints ON agent_id = agents.id
+            WHERE due_at IS NOT NULL ORDER BY revision DESC LIMIT $1 OFFSET $2";
+        for (count, offset) in [(64_i64, 0_i64), (4000, 64)] {
+            for row in sqlx::query(statement).bind(count).bind(offset).fetch_all(&self.reader).await? {
+                if is_enough(read_endpoint(&row)?) {
+                    return Ok(());
+                }
             }
         }
-        Ok(Changes { revision, agents: agents.into_values().collect() })
+        Ok(())
     }
+}
+
+fn is_same_agent(a: &AnyRow, b: &AnyRow) -> bool {
+    a.try_get::<&str, _>(0).ok() == b.try_get::<&str, _>(0).ok()
+}
+
+/// From one row for each of an agent's endpoints, or one with none.
+fn read_change(rows: &[AnyRow]) -> Result<AgentChange> {
+    let mut change = read_agent(&rows[0])?;
+    if let (AgentChange::Live(_, endpoints), Some(_)) = (&mut change, rows[0].try_get::<Option<i64>, _>("id")?) {
+        endpoints.reserve_exact(rows.len());
+        for row in rows {
+            let (mut endpoint, outline) = (read_endpoint(row)?, row.try_get::<Option<&str>, _>("outline")?);
+            endpoint.health.has_unapproved_drift = row.try_get::<i64, _>("drifts")? > 0;
+            endpoints.push((endpoint, outline.map(serde_json::from_str).transpose()?));
+        }
+    }
+    Ok(change)
 }
 
 fn read_agent(row: &AnyRow) -> Result<AgentChange> {

@@ -20,6 +20,12 @@ impl From<serde_json::Error> for Error {
     }
 }
 
+impl From<assay_model::history::Corrupt> for Error {
+    fn from(error: assay_model::history::Corrupt) -> Self {
+        Self::Damaged(error.to_string())
+    }
+}
+
 impl Error {
     /// The cause alone, for a message that already names the database.
     pub(crate) fn reason(&self) -> String {

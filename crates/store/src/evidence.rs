@@ -1,18 +1,19 @@
-//! What probes found: the latest in full, and 30 days in brief.
+//! What probes found: the latest in full, and their summaries.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashSet;
 use std::time::Duration;
 
-use assay_model::history::{Day, DayNumber, History};
+use assay_model::history::History;
 use assay_model::watch::Notice;
 use assay_model::{Declaration, EndpointId, Health, Probe, Skill, Target};
 use jiff::Timestamp;
-use sqlx::{AnyConnection, Row};
+use sqlx::Row;
+use sqlx::any::AnyRow;
 
 use crate::agents::read_endpoint;
 use crate::database::Write;
-use crate::sql::{self, for_keys, from_json, insert, json, keys, row};
-use crate::{Drift, Error, Lease, Result, Store, lanes, watch};
+use crate::sql::{self, for_keys, for_rows, from_json, insert, json, keys, row};
+use crate::{Drift, Lease, Result, Store, history, lanes, watch};
 
 /// A finished probe, and all that it changes.
 #[derive(Debug, Clone)]
@@ -25,7 +26,8 @@ pub struct Measurement {
     pub declaration: Option<Declaration>,
     pub drift: Option<Drift>,
     pub notices: Vec<Notice>,
-    pub changed_days: History,
+    /// `None` keeps it as it was.
+    pub history: Option<History>,
     /// The next turn and the interval behind it. `None` leaves the schedule alone.
     pub next: Option<(Timestamp, Duration)>,
     /// The target, if it has failed its trial. Unless that has changed meanwhile, it has no further turn.
@@ -39,27 +41,22 @@ impl Store {
     /// dropped, so that no time is counted twice. Returns how many were stored.
     pub async fn record(&self, measurements: &[Measurement]) -> Result<usize> {
         let mut write = self.write().await?;
-        let (mut probes, mut declarations, mut days) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut stored, mut freed) = (Vec::new(), BTreeSet::new());
-        for measurement in measurements {
-            let Measurement { lease, endpoint, .. } = measurement;
-            if !free_lane(&mut write, measurement).await? {
-                continue;
-            }
-            freed.insert(lease.name.clone());
-            // An endpoint that changed lanes in mid-probe can have been probed in both.
-            if stored.contains(endpoint) || !update_endpoint(&mut write, measurement).await? {
-                continue;
-            }
-            stored.push(*endpoint);
+        let mut measurements = free_lanes(&mut write, measurements).await?;
+        let freed = measurements.iter().map(|it| it.lease.name.clone()).collect();
+        // An endpoint that changed lanes in mid-probe can have been probed in both.
+        measurements.sort_by_key(|it| it.endpoint);
+        measurements.dedup_by_key(|it| it.endpoint);
+        let stored = update_endpoints(&mut write, &measurements).await?;
+
+        let (mut probes, mut declarations, mut histories) = (Vec::new(), Vec::new(), Vec::new());
+        for measurement in measurements.into_iter().filter(|it| stored.contains(&it.endpoint)) {
+            let Measurement { endpoint, probe, declaration, history, .. } = measurement;
             watch::save(&mut write, measurement).await?;
-            probes.push(row![*endpoint, json(&measurement.probe)?]);
-            if let Some(declaration) = &measurement.declaration {
+            probes.push(row![*endpoint, json(probe)?]);
+            if let Some(declaration) = declaration {
                 declarations.push(row![*endpoint, json(&Skill::outline(&declaration.skills))?, json(declaration)?]);
             }
-            days.extend(
-                measurement.changed_days.0.iter().map(|(number, day)| row![number.0, *endpoint, day.to_bytes()]),
-            );
+            histories.extend(history.as_ref().map(|history| (*endpoint, history)));
         }
         let statement = "INSERT INTO latest_probes (endpoint_id, probe) VALUES (…) ON CONFLICT (endpoint_id) DO UPDATE SET probe = excluded.probe";
         insert(&mut write.tx, statement, probes).await?;
@@ -67,8 +64,7 @@ impl Store {
             ON CONFLICT (endpoint_id) DO UPDATE SET outline = excluded.outline, declaration = excluded.declaration
             WHERE declarations.declaration <> excluded.declaration";
         insert(&mut write.tx, statement, declarations).await?;
-        let statement = "INSERT INTO history (day, endpoint_id, data) VALUES (…) ON CONFLICT (day, endpoint_id) DO UPDATE SET data = excluded.data";
-        insert(&mut write.tx, statement, days).await?;
+        history::save(&mut write, histories).await?;
         touch_agents(&mut write, &stored).await?;
         lanes::refresh(&mut write, freed).await?;
         write.commit().await?;
@@ -85,21 +81,10 @@ impl Store {
         query.fetch_optional(&self.reader).await?.map(|row| from_json(&row, "declaration")).transpose()
     }
 
-    /// The 30 days that end `today`.
-    pub async fn history(&self, endpoint: EndpointId, today: DayNumber) -> Result<History> {
-        let mut histories = load_histories(&mut *self.reader.acquire().await?, &[endpoint], today).await?;
-        Ok(histories.remove(&endpoint).unwrap_or_default())
-    }
-
     /// Revises the summaries of endpoints from their history, without a probe.
-    pub async fn resummarise(
-        &self,
-        ids: &[EndpointId],
-        today: DayNumber,
-        revise: impl Fn(&mut Health, &History),
-    ) -> Result<()> {
+    pub async fn resummarise(&self, ids: &[EndpointId], revise: impl Fn(&mut Health, &History)) -> Result<()> {
         let mut write = self.write().await?;
-        let mut histories = load_histories(&mut write.tx, ids, today).await?;
+        let mut histories = history::load(&mut write.tx, ids).await?;
         for row in for_keys(
             &mut write.tx,
             "SELECT id, target, health FROM endpoints WHERE id IN (…)",
@@ -116,79 +101,39 @@ impl Store {
         touch_agents(&mut write, ids).await?;
         write.commit().await
     }
-
-    /// Drops the days that have left the window.
-    pub async fn prune_history(&self, today: DayNumber) -> Result<()> {
-        let mut write = self.write().await?;
-        sql::query("DELETE FROM history WHERE day < $1", row![today.window_start().0]).execute(&mut *write.tx).await?;
-        write.commit().await
-    }
 }
 
-/// False if the lease is no longer this measurement's.
-async fn free_lane(write: &mut Write, Measurement { lease, rest_until, .. }: &Measurement) -> Result<bool> {
-    let statement =
-        "UPDATE leases SET holder = NULL, token = 0, free_at = $1 WHERE kind = 'lane' AND name = $2 AND token = $3";
-    Ok(sql::query(statement, row![*rest_until, &lease.name, lease.token])
-        .execute(&mut *write.tx)
-        .await?
-        .rows_affected()
-        == 1)
+/// Gives the measurements whose leases were still theirs.
+async fn free_lanes<'a>(write: &mut Write, measurements: &'a [Measurement]) -> Result<Vec<&'a Measurement>> {
+    let statement = "SELECT name, token FROM leases WHERE kind = 'lane' AND name IN (…)";
+    let rows = for_keys(&mut write.tx, statement, &[], keys(measurements.iter().map(|it| &it.lease.name))).await?;
+    let lease = |row: &AnyRow| Ok(Lease { name: row.try_get(0)?, token: row.try_get(1)? });
+    let mut current = rows.iter().map(lease).collect::<Result<HashSet<_>>>()?;
+    let held: Vec<_> = measurements.iter().filter(|it| current.remove(&it.lease)).collect();
+    let statement = "INSERT INTO leases (kind, name, free_at, token) VALUES (…)
+        ON CONFLICT (name, kind) DO UPDATE SET holder = NULL, token = 0, free_at = excluded.free_at";
+    insert(&mut write.tx, statement, held.iter().map(|it| row!["lane", &it.lease.name, it.rest_until, 0]).collect())
+        .await?;
+    Ok(held)
 }
 
-/// False if the endpoint was unlisted while it was being probed.
-async fn update_endpoint(
-    write: &mut Write,
-    Measurement { endpoint, health, next, dismissed, .. }: &Measurement,
-) -> Result<bool> {
-    let (due_at, interval_ms) =
-        next.map(|(due_at, interval)| (due_at.as_millisecond(), interval.as_millis() as i64)).unzip();
-    let statement = "UPDATE endpoints SET health = $1, interval_ms = COALESCE($3, interval_ms),
-            due_at = CASE WHEN due_at IS NOT NULL AND target <> $5 THEN COALESCE($2, due_at) END
-        WHERE id = $4 AND agent_id IS NOT NULL";
-    Ok(sql::query(
-        statement,
-        row![
-            json(health)?,
-            due_at,
-            interval_ms,
-            *endpoint,
-            dismissed.as_ref().map(json).transpose()?.unwrap_or_default()
-        ],
-    )
-    .execute(&mut *write.tx)
-    .await?
-    .rows_affected()
-        == 1)
+/// Gives the endpoints that were not unlisted while they were being probed.
+async fn update_endpoints(write: &mut Write, measurements: &[&Measurement]) -> Result<Vec<EndpointId>> {
+    let statement = "WITH probed (endpoint, summary, next_at, next_interval, dismissed) AS (VALUES (…))
+        UPDATE endpoints SET health = summary, interval_ms = COALESCE(next_interval, interval_ms),
+            due_at = CASE WHEN due_at IS NOT NULL AND target <> dismissed THEN COALESCE(next_at, due_at) END
+        FROM probed WHERE id = endpoint AND agent_id IS NOT NULL RETURNING id";
+    let row = |Measurement { endpoint, health, next, dismissed, .. }: &&Measurement| {
+        let (due_at, interval_ms) =
+            next.map(|(due_at, interval)| (due_at.as_millisecond(), interval.as_millis() as i64)).unzip();
+        let dismissed = dismissed.as_ref().map(json).transpose()?.unwrap_or_default();
+        Ok(row![*endpoint, json(health)?, due_at, interval_ms, dismissed])
+    };
+    let updated = for_rows(&mut write.tx, statement, measurements.iter().map(row).collect::<Result<_>>()?).await?;
+    updated.iter().map(|row| Ok(EndpointId(row.try_get(0)?))).collect()
 }
 
 pub(crate) async fn touch_agents(write: &mut Write, endpoints: &[EndpointId]) -> Result<()> {
     let statement = "UPDATE agents SET revision = $1 WHERE id IN (SELECT agent_id FROM endpoints WHERE id IN (…))";
     for_keys(&mut write.tx, statement, &row![write.revision], keys(endpoints.iter().copied())).await.map(drop)
-}
-
-pub(crate) async fn load_histories(
-    connection: &mut AnyConnection,
-    ids: &[EndpointId],
-    today: DayNumber,
-) -> Result<HashMap<EndpointId, History>> {
-    let mut histories: HashMap<EndpointId, History> = HashMap::new();
-    for (endpoint, number, bytes) in load_days(connection, ids, today).await? {
-        let day = Day::from_bytes(&bytes).map_err(|error| Error::Damaged(error.to_string()))?;
-        histories.entry(endpoint).or_default().0.insert(number, day);
-    }
-    Ok(histories)
-}
-
-pub(crate) async fn load_days(
-    connection: &mut AnyConnection,
-    ids: &[EndpointId],
-    today: DayNumber,
-) -> Result<Vec<(EndpointId, DayNumber, Vec<u8>)>> {
-    // Naming each day turns a scan of the whole window into look-ups by key.
-    let days: Vec<String> = (today.window_start().0..=today.0).map(|day| day.to_string()).collect();
-    let statement =
-        format!("SELECT day, endpoint_id, data FROM history WHERE day IN ({}) AND endpoint_id IN (…)", days.join(", "));
-    let rows = for_keys(connection, &statement, &[], keys(ids.iter().copied())).await?;
-    rows.iter().map(|row| Ok((EndpointId(row.try_get(1)?), DayNumber(row.try_get(0)?), row.try_get(2)?))).collect()
 }

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use assay_model::history::{DayNumber, History};
+use assay_model::history::History;
 use assay_model::{Endpoint, EndpointId};
 use jiff::Timestamp;
 use sqlx::Row;
@@ -12,7 +12,7 @@ use sqlx::Row;
 use crate::agents::read_endpoint;
 use crate::database::Write;
 use crate::sql::{self, for_keys, insert, keys, row, time};
-use crate::{Holder, LEASE, Lease, Result, Store, evidence};
+use crate::{Holder, LEASE, Lease, Result, Store, history};
 
 const REFRESH: &str =
     "UPDATE leases SET due_at = (SELECT MIN(due_at) FROM endpoints WHERE lane = leases.name) WHERE kind = 'lane'";
@@ -70,7 +70,7 @@ impl Store {
         for_keys(&mut write.tx, statement, &row![&holder.0, token, now + LEASE], keys(lanes.keys())).await?;
 
         let ids: Vec<EndpointId> = lanes.values().map(|(id, _)| EndpointId(*id)).collect();
-        let mut histories = evidence::load_histories(&mut write.tx, &ids, DayNumber::of(now)).await?;
+        let mut histories = history::load(&mut write.tx, &ids).await?;
         let mut claims = Vec::new();
         for row in
             for_keys(&mut write.tx, "SELECT id, lane, target, health FROM endpoints WHERE id IN (…)", &[], keys(ids))
@@ -90,12 +90,15 @@ impl Store {
     }
 
     /// When something in `scope` can next be claimed, or `None` if nothing is left in it.
-    pub async fn next_claim_time(&self, scope: Scope<'_>) -> Result<Option<Timestamp>> {
+    pub async fn next_claim_time(&self, scope: Scope<'_>, now: Timestamp) -> Result<Option<Timestamp>> {
         let mut connection = self.reader.acquire().await?;
         let rows = match scope {
             Scope::DueBy(cutoff) => {
-                let statement = "SELECT MIN(CASE WHEN free_at > due_at THEN free_at ELSE due_at END) FROM leases WHERE kind = 'lane' AND due_at <= $1";
-                sql::query(statement, row![cutoff]).fetch_all(&mut *connection).await?
+                // Behind schedule very many are due, and the first that is free settles it.
+                let statement = "SELECT COALESCE(
+                    (SELECT due_at FROM leases WHERE due_at <= $2 AND free_at <= $3 ORDER BY due_at LIMIT 1),
+                    (SELECT MIN(CASE WHEN free_at > due_at THEN free_at ELSE due_at END) FROM leases WHERE due_at <= $1))";
+                sql::query(statement, row![cutoff, cutoff.min(now), now]).fetch_all(&mut *connection).await?
             }
             Scope::Named(ids, ahead) => {
                 let statement = "SELECT MIN(CASE WHEN holder IS NULL THEN free_at - $1 ELSE free_at END)
@@ -141,6 +144,15 @@ impl Store {
         );
         sql::query(statement, params.into_iter().chain(row![span_ms])).execute(&mut *write.tx).await?;
         sqlx::query(REFRESH).execute(&mut *write.tx).await?;
+        write.commit().await
+    }
+
+    /// Ends the leases and pauses that run past `latest`, as only a clock that was set back makes them.
+    pub async fn cut_pauses(&self, latest: Timestamp, now: Timestamp) -> Result<()> {
+        let mut write = self.write().await?;
+        sql::query("UPDATE leases SET free_at = $1 WHERE free_at > $2", row![now, latest])
+            .execute(&mut *write.tx)
+            .await?;
         write.commit().await
     }
 

@@ -24,7 +24,7 @@ impl Holder {
 }
 
 /// Proof of holding one lease. It stops working once another worker takes that lease over.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Lease {
     pub(crate) name: String,
     pub(crate) token: i64,

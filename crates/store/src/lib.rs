@@ -10,6 +10,7 @@ mod database;
 mod error;
 mod evidence;
 mod feedback;
+mod history;
 mod lanes;
 mod leases;
 mod ledger;

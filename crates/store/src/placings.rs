@@ -1,14 +1,18 @@
 //! Each board as it stood on each day.
 
+use std::ops::Range;
+
 use assay_model::AgentId;
 use assay_model::history::DayNumber;
+use jiff::Timestamp;
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
 use crate::sql::{self, for_keys, insert, keys, parsed, row};
 use crate::{Result, Store};
 
-const COLUMNS: &str = "day, agent_id, place, score, version, facts";
+const COLUMNS: &str = "day, agent_id, place, score, version";
+const ROWS_AT_ONCE: usize = 2048;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct DayPlacing {
@@ -19,23 +23,36 @@ pub struct DayPlacing {
     pub score: f64,
     /// Of the methodology.
     pub version: String,
-    /// As JSON. Only a placing that is to be stored needs them.
-    pub facts: String,
 }
 
 impl Store {
-    /// Replaces what a board had for `day`.
-    pub async fn save_placings(&self, board: &str, day: DayNumber, placings: Vec<DayPlacing>) -> Result<()> {
-        let mut write = self.write().await?;
-        sql::query("DELETE FROM placings WHERE board = $1 AND day = $2", row![board, day.0])
-            .execute(&mut *write.tx)
-            .await?;
-        let row = |DayPlacing { day, agent, rank, score, version, facts }| {
-            row![board, day.0, agent.0, rank.map(|rank| rank as i64), score.to_string(), version, facts]
+    /// Replaces what a board had for `day`. Each placing comes with its facts, as JSON.
+    pub async fn save_placings(
+        &self,
+        board: &str,
+        day: DayNumber,
+        mut placings: impl Iterator<Item = (DayPlacing, String)>,
+        now: Timestamp,
+    ) -> Result<()> {
+        let row = |(DayPlacing { day, agent, rank, score, version }, facts): (DayPlacing, String)| {
+            row![board, day.0, agent.0, rank.map(|rank| rank as i64), score.to_string(), version, facts, now]
         };
-        let statement = format!("INSERT INTO placings (board, {COLUMNS}) VALUES (…)");
-        insert(&mut write.tx, &statement, placings.into_iter().map(row).collect()).await?;
-        write.commit().await
+        let statement = format!(
+            "INSERT INTO placings (board, {COLUMNS}, facts, written_at) VALUES (…) ON CONFLICT (board, day, agent_id)
+            DO UPDATE SET place = excluded.place, score = excluded.score, version = excluded.version,
+                facts = excluded.facts, written_at = excluded.written_at"
+        );
+        loop {
+            let rows: Vec<_> = placings.by_ref().take(ROWS_AT_ONCE).map(row).collect();
+            let (is_last, mut write) = (rows.len() < ROWS_AT_ONCE, self.write().await?);
+            insert(&mut write.tx, &statement, rows).await?;
+            if is_last {
+                let statement = "DELETE FROM placings WHERE board = $1 AND day = $2 AND written_at <> $3";
+                sql::query(statement, row![board, day.0, now]).execute(&mut *write.tx).await?;
+                return write.commit().await;
+            }
+            write.commit().await?;
+        }
     }
 
     /// A board on `day` or the last one before it that was kept. Failing those, on the first that is before `today`.
@@ -49,19 +66,23 @@ impl Store {
     }
 
     /// Oldest first.
-    pub async fn placings_of(
-        &self,
-        board: &str,
-        agent: &AgentId,
-        days: std::ops::Range<i64>,
-    ) -> Result<Vec<DayPlacing>> {
-        let statement =
-            format!("SELECT {COLUMNS} FROM placings WHERE board = $1 AND agent_id = $2 AND day IN (…) ORDER BY day");
-        for_keys(&mut *self.reader.acquire().await?, &statement, &row![board, &agent.0], keys(days))
-            .await?
-            .iter()
-            .map(read)
-            .collect()
+    pub async fn placings_of(&self, board: &str, agents: &[&AgentId], days: Range<i64>) -> Result<Vec<DayPlacing>> {
+        // Naming each day turns a scan of whole boards into look-ups by key.
+        let statement = format!(
+            "SELECT {COLUMNS} FROM placings WHERE board = $1 AND day IN {} AND agent_id IN (…)",
+            sql::placeholders(1, days.clone().count())
+        );
+        let (leading, agents) = (row![board].into_iter().chain(keys(days)), keys(agents.iter().map(|id| &id.0)));
+        let rows = for_keys(&mut *self.reader.acquire().await?, &statement, &Vec::from_iter(leading), agents).await?;
+        let mut placings = rows.iter().map(read).collect::<Result<Vec<_>>>()?;
+        placings.sort_by_key(|placing| placing.day);
+        Ok(placings)
+    }
+
+    /// What a placing was made from, as JSON.
+    pub async fn placing_facts(&self, board: &str, placing: &DayPlacing) -> Result<Option<String>> {
+        let query = sqlx::query_scalar("SELECT facts FROM placings WHERE board = $1 AND day = $2 AND agent_id = $3");
+        Ok(query.bind(board).bind(placing.day.0).bind(&placing.agent.0).fetch_optional(&self.reader).await?)
     }
 
     pub async fn save_definition(&self, name: &str, day: DayNumber, source: &str) -> Result<()> {
@@ -98,6 +119,5 @@ fn read(row: &AnyRow) -> Result<DayPlacing> {
         rank: row.try_get::<Option<i64>, _>("place")?.map(|rank| rank.unsigned_abs() as usize),
         score: parsed(row, "score")?,
         version: row.try_get("version")?,
-        facts: row.try_get("facts")?,
     })
 }

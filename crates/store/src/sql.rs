@@ -58,7 +58,7 @@ pub(crate) fn json(value: &impl Serialize) -> Result<String> {
 }
 
 pub(crate) fn from_json<T: DeserializeOwned>(row: &AnyRow, column: &str) -> Result<T> {
-    Ok(serde_json::from_str(&row.try_get::<String, _>(column)?)?)
+    Ok(serde_json::from_str(row.try_get(column)?)?)
 }
 
 pub(crate) fn parsed<T: FromStr<Err: Display>>(row: &AnyRow, column: &str) -> Result<T> {
@@ -107,13 +107,22 @@ pub(crate) async fn insert<const N: usize>(
     statement: &str,
     rows: Vec<[Param; N]>,
 ) -> Result<()> {
-    let mut rows = rows.into_iter();
+    for_rows(connection, statement, rows).await.map(drop)
+}
+
+/// The same, with what it returns.
+pub(crate) async fn for_rows<const N: usize>(
+    connection: &mut AnyConnection,
+    statement: &str,
+    rows: Vec<[Param; N]>,
+) -> Result<Vec<AnyRow>> {
+    let (mut rows, mut returned) = (rows.into_iter(), Vec::new());
     while let Some(count) = next_batch(rows.len()) {
         let tuples: Vec<String> = (0..count).map(|row| placeholders(row * N, N)).collect();
         let params: Vec<Param> = rows.by_ref().take(count).flatten().collect();
-        query(statement.replace(LIST, &tuples.join(", ")), params).execute(&mut *connection).await?;
+        returned.extend(query(statement.replace(LIST, &tuples.join(", ")), params).fetch_all(&mut *connection).await?);
     }
-    Ok(())
+    Ok(returned)
 }
 
 /// Only a few sizes, so that prepared statements are reused.
@@ -122,6 +131,6 @@ fn next_batch(remaining: usize) -> Option<usize> {
 }
 
 pub(crate) fn placeholders(after: usize, count: usize) -> String {
-    let numbered: Vec<String> = (1..=count).map(|position| format!("${}", after + position)).collect();
-    format!("({})", numbered.join(", "))
+    let numbered = std::fmt::from_fn(|f| (2..=count).try_for_each(|position| write!(f, ", ${}", after + position)));
+    format!("(${}{numbered})", after + 1)
 }

@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use assay_model::history::{DayNumber, History};
+use assay_model::history::History;
 use assay_model::{AgentId, EndpointId, Health, Listing};
 use sqlx::Row;
 
-use crate::evidence::{load_days, touch_agents};
-use crate::sql::{self, for_keys, from_json, insert, json, keys, row};
-use crate::{Result, Store};
+use crate::evidence::touch_agents;
+use crate::sql::{self, for_keys, from_json, json, keys, row};
+use crate::{Result, Store, history};
 
 impl Store {
     /// The live listings of each.
@@ -21,30 +21,18 @@ impl Store {
         Ok(listings)
     }
 
-    /// The 30 days that end `today`, not decoded.
-    pub async fn stored_days(
-        &self,
-        ids: &[EndpointId],
-        today: DayNumber,
-    ) -> Result<Vec<(EndpointId, DayNumber, Vec<u8>)>> {
-        load_days(&mut *self.reader.acquire().await?, ids, today).await
-    }
-
     /// Gives endpoints, named by their keys, a past that was measured elsewhere.
-    pub async fn adopt_evidence(&self, evidence: Vec<(String, Health, History)>) -> Result<()> {
-        let (mut write, mut days, mut adopted) = (self.write().await?, Vec::new(), Vec::new());
+    pub async fn adopt_evidence(&self, evidence: &[(String, Health, History)]) -> Result<()> {
+        let (mut write, mut adopted) = (self.write().await?, Vec::new());
         for (key, health, history) in evidence {
             let update =
-                sql::query("UPDATE endpoints SET health = $1 WHERE key = $2 RETURNING id", row![json(&health)?, key]);
+                sql::query("UPDATE endpoints SET health = $1 WHERE key = $2 RETURNING id", row![json(health)?, key]);
             if let Some(row) = update.fetch_optional(&mut *write.tx).await? {
-                let id = EndpointId(row.try_get("id")?);
-                days.extend(history.0.iter().map(|(number, day)| row![number.0, id, day.to_bytes()]));
-                adopted.push(id);
+                adopted.push((EndpointId(row.try_get("id")?), history));
             }
         }
-        insert(&mut write.tx, "INSERT INTO history (day, endpoint_id, data) VALUES (…) ON CONFLICT DO NOTHING", days)
-            .await?;
-        touch_agents(&mut write, &adopted).await?;
+        touch_agents(&mut write, &Vec::from_iter(adopted.iter().map(|(id, _)| *id))).await?;
+        history::save(&mut write, adopted).await?;
         write.commit().await
     }
 }

@@ -3,8 +3,10 @@
 //! Slots are runs of (length, unobserved ms, down ms). Then come the probe count and three means,
 //! each (count, shortfall). Each of the two latency tables is its length and then its ascending
 //! values as `2 × step + repeated`, followed by the count where `repeated` is 1.
+//!
+//! A history is its days in order, each after its number and its length.
 
-use super::{Day, Latencies, Mean, SLOT_MS, Slot};
+use super::{Day, DayNumber, History, Latencies, Mean, SLOT_MS, Slot};
 
 const FORMAT: u8 = 1;
 
@@ -12,9 +14,40 @@ const FORMAT: u8 = 1;
 #[error("a day of probe history is damaged")]
 pub struct Corrupt;
 
+impl History {
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut out = Writer(Vec::new());
+        for (number, day) in self.0.range(DayNumber(0)..) {
+            let bytes = day.to_bytes();
+            out.put(number.0.unsigned_abs());
+            out.put(bytes.len() as u64);
+            out.0.extend(bytes);
+        }
+        out.0
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Corrupt> {
+        let day = |(number, bytes)| Ok((number, Day::from_bytes(bytes)?));
+        stored_days(bytes)?.into_iter().map(day).collect::<Result<_, _>>().map(Self)
+    }
+}
+
+/// The days in a history's bytes, not decoded.
+pub fn stored_days(bytes: &[u8]) -> Result<Vec<(DayNumber, &[u8])>, Corrupt> {
+    let (mut input, mut days) = (Reader(bytes), Vec::new());
+    while !input.0.is_empty() {
+        let (number, length) = (input.take()?, input.take()?);
+        let (day, rest) = input.0.split_at_checked(length as usize).ok_or(Corrupt)?;
+        days.push((DayNumber(number.into()), day));
+        input.0 = rest;
+    }
+    Ok(days)
+}
+
 impl Day {
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut out = Writer(vec![FORMAT]);
+        let mut out = Writer(Vec::with_capacity(128));
+        out.0.push(FORMAT);
         for run in self.slots.chunk_by(|a, b| a == b) {
             out.put(run.len() as u64);
             out.put(SLOT_MS as u64 - u64::from(run[0].observed_ms));
@@ -65,10 +98,10 @@ impl Writer {
     fn put_latencies(&mut self, latencies: &Latencies) {
         self.put(latencies.0.len() as u64);
         let mut previous = 0;
-        for (&ms, &count) in &latencies.0 {
+        for &(ms, count) in &latencies.0 {
             self.put(u64::from(ms - previous) * 2 + u64::from(count != 1));
             if count != 1 {
-                self.put(count);
+                self.put(count.into());
             }
             previous = ms;
         }
@@ -80,6 +113,10 @@ struct Reader<'a>(&'a [u8]);
 impl Reader<'_> {
     /// At most 49 bits, so that sums over a window cannot overflow.
     fn take_wide(&mut self) -> Result<u64, Corrupt> {
+        if let [small @ ..0x80, rest @ ..] = self.0 {
+            self.0 = rest;
+            return Ok((*small).into());
+        }
         let length = self.0.iter().take(7).position(|byte| byte & 0x80 == 0).ok_or(Corrupt)? + 1;
         let (digits, rest) = self.0.split_at(length);
         self.0 = rest;
@@ -91,13 +128,13 @@ impl Reader<'_> {
     }
 
     fn take_latencies(&mut self) -> Result<Latencies, Corrupt> {
-        let mut latencies = Latencies::default();
-        let mut ms = 0u32;
-        for _ in 0..self.take()? {
+        let length = self.take()? as usize;
+        let (mut latencies, mut ms) = (Vec::with_capacity(length.min(self.0.len())), 0u32);
+        for _ in 0..length {
             let entry = self.take_wide()?;
             ms = u32::try_from(u64::from(ms) + entry / 2).map_err(|_| Corrupt)?;
-            latencies.0.insert(ms, if entry % 2 == 1 { self.take()?.into() } else { 1 });
+            latencies.push((ms, if entry % 2 == 1 { self.take()? } else { 1 }));
         }
-        Ok(latencies)
+        Ok(Latencies(latencies))
     }
 }

@@ -1,13 +1,15 @@
 //! An endpoint's probe history: one small record per UTC day.
 
 mod codec;
+mod latencies;
 
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
 
-pub use codec::Corrupt;
+pub use codec::{Corrupt, stored_days};
+pub use latencies::Latencies;
 
 use crate::{CallKind, CallOutcome, Probe, Tier};
 
@@ -64,6 +66,13 @@ impl History {
         }
     }
 
+    /// Drops the oldest days. It goes by their number and not by the date, so that a clock that leaps loses nothing.
+    pub fn prune(&mut self) {
+        while self.0.len() > WINDOW_DAYS as usize + 1 {
+            self.0.pop_first();
+        }
+    }
+
     /// Counts a scheduled probe's conformance and latency.
     pub fn record(&mut self, probe: &Probe) {
         if probe.tier_reached() == 0 {
@@ -79,7 +88,7 @@ impl History {
                 CallKind::Safe => &mut day.safe_latencies,
                 CallKind::Real => &mut day.real_latencies,
             };
-            *latencies.0.entry((ms.round() as u32).max(1)).or_default() += 1;
+            latencies.add((ms.round() as u32).max(1));
         }
         if call.kind == CallKind::Real {
             day.completion.add(Some(f64::from(call.outcome == CallOutcome::Completed)));
@@ -172,39 +181,5 @@ impl Mean {
 impl std::iter::Sum for Mean {
     fn sum<I: Iterator<Item = Self>>(means: I) -> Self {
         means.fold(Self::default(), |a, b| Self { count: a.count + b.count, shortfall: a.shortfall + b.shortfall })
-    }
-}
-
-/// How often each whole number of milliseconds was seen, so that percentiles are exact.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Latencies(pub BTreeMap<u32, u64>);
-
-impl Latencies {
-    pub fn samples(&self) -> u64 {
-        self.0.values().sum()
-    }
-
-    /// The nearest-rank percentile.
-    pub fn percentile(&self, percent: u64) -> Option<u32> {
-        self.nth((self.samples() * percent).div_ceil(100).max(1))
-    }
-
-    /// From 1, the quickest first.
-    pub fn nth(&self, rank: u64) -> Option<u32> {
-        let mut seen = 0;
-        self.0.iter().find_map(|(ms, count)| {
-            seen += count;
-            (seen >= rank).then_some(*ms)
-        })
-    }
-}
-
-impl<'a> std::iter::Sum<&'a Self> for Latencies {
-    fn sum<I: Iterator<Item = &'a Self>>(days: I) -> Self {
-        let mut all = Self::default();
-        for (ms, count) in days.flat_map(|day| &day.0) {
-            *all.0.entry(*ms).or_default() += count;
-        }
-        all
     }
 }

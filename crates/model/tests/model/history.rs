@@ -31,7 +31,8 @@ fn a_time_out_is_a_sample_and_a_fast_error_is_not() {
     history.record(&answered(0, 2.0, CallOutcome::Failed));
     history.record(&answered(1, 15_000.0, CallOutcome::TimedOut));
     history.record(&answered(2, 200.0, CallOutcome::TimedOut));
-    assert_eq!(history.0[&DayNumber::of(at(0))].safe_latencies, Latencies([(10_000, 1), (15_000, 1)].into()));
+    let latencies = &history.0[&DayNumber::of(at(0))].safe_latencies;
+    assert_eq!([1, 2, 3].map(|rank| latencies.nth(rank)), [Some(10_000), Some(15_000), None]);
 }
 
 #[test]
@@ -45,6 +46,15 @@ fn an_ordinary_day_takes_about_a_hundred_bytes() {
     assert!(size < 100, "{size} bytes");
 }
 
+#[test]
+fn only_the_oldest_days_are_dropped_however_far_the_clock_leaps() {
+    let mut history = History::default();
+    history.observe(at(0), at(40 * 86_400), true);
+    history.observe(at(900 * 86_400), at(900 * 86_400 + 1), true);
+    history.prune();
+    assert_eq!((history.0.len(), history.0.keys().next()), (31, Some(&DayNumber::of(at(10 * 86_400)))));
+}
+
 proptest! {
     #![proptest_config(assay_testkit::seeded())]
 
@@ -55,9 +65,7 @@ proptest! {
             history.observe(at(start), at(start + length), up);
             history.record(&answered(start, latency, CallOutcome::Completed));
         }
-        for day in history.0.values() {
-            prop_assert_eq!(&Day::from_bytes(&day.to_bytes()).unwrap(), day);
-        }
+        prop_assert_eq!(History::from_bytes(&history.to_bytes()).unwrap(), history);
     }
 
     #[test]
@@ -71,8 +79,9 @@ proptest! {
 
     #[test]
     fn percentiles_are_nearest_rank(mut samples in prop::collection::vec(1..500u32, 1..200)) {
-        let mut latencies = Latencies::default();
-        samples.iter().for_each(|ms| *latencies.0.entry(*ms).or_default() += 1);
+        let mut days = [Latencies::default(), Latencies::default(), Latencies::default()];
+        samples.iter().enumerate().for_each(|(at, ms)| days[at % 3].add(*ms));
+        let latencies: Latencies = days.iter().sum();
         samples.sort_unstable();
         let smallest_covering = samples.iter().find(|ms| samples.iter().filter(|other| other <= ms).count() * 100 >= samples.len() * 95);
         prop_assert_eq!(latencies.percentile(95), smallest_covering.copied());

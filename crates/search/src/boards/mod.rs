@@ -74,17 +74,11 @@ impl Boards {
             false => Vec::new(),
         };
         let board = |methodology: &Methodology| {
-            let Some(population) = methodology.population() else {
+            if methodology.population().is_none() {
                 return Board::new(methodology, probed.iter().copied());
-            };
-            let belongs = |dossier: &Dossier| {
-                dossier.populations.contains(&population)
-                    && methodology.workload().is_none_or(|workload| dossier.workloads().contains(&workload))
-            };
-            Board::new(
-                methodology,
-                dossiers.iter().filter(|(_, it)| belongs(it)).map(|(entry, dossier)| (*entry, dossier)),
-            )
+            }
+            let members = dossiers.iter().filter(|(_, it)| methodology.admits(&it.populations, it.workloads()));
+            Board::new(methodology, members.map(|(entry, dossier)| (*entry, dossier)))
         };
         let boards = methodologies().map(board).collect();
         let windows = probed.iter().map(|&(entry, window)| (entry.agent.id.clone(), window.clone())).collect();
@@ -101,6 +95,18 @@ impl Boards {
         }
         let dossiers = dossiers.into_iter().map(|(entry, dossier)| (entry.agent.id.clone(), dossier)).collect();
         Self { dossiers, windows, boards, interests }
+    }
+
+    /// The board that any methodology would make of `entries`, on the same evidence.
+    pub fn board_by(&self, methodology: &Methodology, entries: &[Arc<Entry>]) -> Board {
+        if methodology.population().is_none() {
+            return Board::new(
+                methodology,
+                entries.iter().filter_map(|entry| Some((&**entry, &entry.health()?.window))),
+            );
+        }
+        let known = entries.iter().filter_map(|entry| Some((&**entry, self.dossier(&entry.agent.id)?)));
+        Board::new(methodology, known.filter(|(_, it)| methodology.admits(&it.populations, it.workloads())))
     }
 
     pub fn all(&self) -> &[Board] {

@@ -4,12 +4,17 @@
 //! day would rank differently from a fresh command. Here every statistic is of the live documents that the viewer
 //! sees, and the same documents always give the same scores.
 
+use std::cell::Cell;
+use std::mem::take;
+
 use assay_model::Viewer;
 use tantivy::schema::IndexRecordOption;
 
+use super::slots::Slots;
 use super::writer::{PARTS, Totals};
 use super::{Snapshot, Term};
 use crate::Result;
+use crate::row::Slot;
 
 /// What a word is worth in the name, the description and the skills.
 const PART_WEIGHTS: [f32; PARTS] = [2.5, 1.0, 0.7];
@@ -25,53 +30,84 @@ const MOST_EXPANSIONS: usize = 16;
 pub(crate) struct Lexical {
     /// Weighted by their rarity.
     pub terms: Vec<Term>,
-    /// By slot; 0 where nothing matched.
-    pub scores: Vec<f32>,
-    /// By slot, the weight of the terms that matched.
-    pub covered: Vec<f32>,
+    /// In the order of their slots.
+    pub matches: Vec<Match>,
 }
 
-/// A number for some slots, which is quick to clear.
-struct Sparse {
-    values: Vec<f32>,
-    slots: Vec<usize>,
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Match {
+    pub slot: Slot,
+    pub score: f32,
+    /// The weight of the terms that matched.
+    pub covered: f32,
+}
+
+/// All that is summed for one document, in one cache line.
+#[derive(Clone, Copy, Default)]
+struct Sums {
+    /// Frequencies: of the term in hand, and of the relative in hand.
+    exact: f32,
+    relative: f32,
+    /// The strength of the term's best relative.
+    near: f32,
+    score: f32,
+    covered: f32,
+}
+
+thread_local! {
+    /// By slot, and all zero between queries. Clearing a new one would take longer than most queries do.
+    static SUMS: Cell<Vec<Sums>> = Cell::default();
 }
 
 impl Snapshot {
     pub fn rank(&self, text: &str, viewer: Viewer) -> Result<Lexical> {
-        let (slots, totals) = (self.sizes.len(), self.totals(viewer));
-        let mut lexical = Lexical { terms: Term::of(text), scores: vec![0.0; slots], covered: vec![0.0; slots] };
-        let (mut frequencies, mut best) = (Sparse::new(slots), Sparse::new(slots));
-        let mut expansions = 0;
-        for term in &mut lexical.terms {
-            self.count(&term.stem, viewer, &mut frequencies)?;
-            let exact = frequencies.slots.len();
-            frequencies.drain(|slot, frequency| *best.at(slot) = saturate(frequency));
+        let (totals, mut terms, mut sums) = (self.totals(viewer), Term::of(text), SUMS.take());
+        sums.resize(sums.len().max(self.sizes.len()), Sums::default());
+        let [mut with_any, mut with_term] = [(); 2].map(|()| Slots::new(self.sizes.len()));
+        let (mut with_relative, mut expansions) = (Vec::new(), 0);
+        for term in &mut terms {
+            self.count(&term.stem, viewer, |slot, frequency| {
+                sums[slot].exact += frequency;
+                with_term.insert(slot);
+            })?;
+            let exact = with_term.len();
             term.relatives = self.kin(term, exact)?;
             if exact * RARE <= totals.documents && expansions < MOST_EXPANSIONS {
                 expansions += 1;
                 term.relatives.extend(self.guesses(term, viewer)?);
             }
             for relative in &term.relatives {
-                self.count(relative, viewer, &mut frequencies)?;
-                frequencies.drain(|slot, frequency| {
-                    let best = best.at(slot);
-                    *best = best.max(RELATIVE_DISCOUNT * saturate(frequency));
-                });
+                self.count(relative, viewer, |slot, frequency| {
+                    sums[slot].relative += frequency;
+                    with_relative.push(slot);
+                })?;
+                for slot in with_relative.drain(..) {
+                    let Sums { relative, near, .. } = &mut sums[slot];
+                    *near = near.max(RELATIVE_DISCOUNT * saturate(take(relative)));
+                    with_term.insert(slot);
+                }
             }
             // A word that nothing has tells nothing, and must not outweigh those that do.
-            term.weight *= if best.slots.is_empty() { 0.0 } else { rarity(best.slots.len(), totals) };
-            let mut shares = std::iter::repeat_n(1.0, exact);
-            best.drain(|slot, strength| {
-                lexical.scores[slot] += term.weight * strength;
-                lexical.covered[slot] += term.weight * shares.next().unwrap_or(RELATIVE_DISCOUNT);
+            let matching = with_term.len();
+            term.weight *= if matching == 0 { 0.0 } else { rarity(matching, totals) };
+            with_term.drain(|slot| {
+                let Sums { exact, near, score, covered, .. } = &mut sums[slot];
+                *covered += term.weight * if *exact > 0.0 { 1.0 } else { RELATIVE_DISCOUNT };
+                *score += term.weight * saturate(take(exact)).max(take(near));
+                with_any.insert(slot);
             });
         }
-        Ok(lexical)
+        let mut matches = Vec::with_capacity(with_any.len());
+        with_any.drain(|slot| {
+            let Sums { score, covered, .. } = take(&mut sums[slot]);
+            matches.push(Match { slot: slot as Slot, score, covered });
+        });
+        SUMS.set(sums);
+        Ok(Lexical { terms, matches })
     }
 
-    /// Adds how often each document has `stem`, weighted by where and against the usual length there.
-    fn count(&self, stem: &str, viewer: Viewer, frequencies: &mut Sparse) -> Result<()> {
+    /// Tells how often each document has `stem`, weighted by where and against the usual length there.
+    fn count(&self, stem: &str, viewer: Viewer, mut found: impl FnMut(usize, f32)) -> Result<()> {
         let totals = self.totals(viewer);
         for (part, field) in self.fields.stems.into_iter().enumerate() {
             let term = tantivy::Term::from_field_text(field, stem);
@@ -85,7 +121,7 @@ impl Snapshot {
                     for (document, count) in block.docs().iter().zip(block.freqs()) {
                         if let Some((slot, size)) = self.seen(segment, *document, viewer) {
                             let length = 1.0 - LENGTH_PENALTY + per_word * f32::from(size.words[part]);
-                            *frequencies.at(slot) += PART_WEIGHTS[part] * *count as f32 / length;
+                            found(slot, PART_WEIGHTS[part] * *count as f32 / length);
                         }
                     }
                     block.advance();
@@ -102,23 +138,4 @@ fn saturate(frequency: f32) -> f32 {
 
 fn rarity(matching: usize, totals: Totals) -> f32 {
     ((totals.documents as f32 + 1.0) / (matching as f32 + 0.5)).ln()
-}
-
-impl Sparse {
-    fn new(slots: usize) -> Self {
-        Self { values: vec![0.0; slots], slots: Vec::new() }
-    }
-
-    /// The caller must leave it above 0.
-    fn at(&mut self, slot: usize) -> &mut f32 {
-        if self.values[slot] == 0.0 {
-            self.slots.push(slot);
-        }
-        &mut self.values[slot]
-    }
-
-    /// In the order in which they were first set.
-    fn drain(&mut self, mut visit: impl FnMut(usize, f32)) {
-        self.slots.drain(..).for_each(|slot| visit(slot, std::mem::take(&mut self.values[slot])));
-    }
 }

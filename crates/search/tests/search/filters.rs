@@ -72,7 +72,8 @@ fn filters_apply_before_the_cut_and_facets_count_every_page() {
 fn ties_share_a_rank_and_the_unranked_have_none() {
     let agents = [agent("a", ""), agent("b", ""), agent("c", "").p95(900), agent("d", "").unprobed()];
     let entries = agents.clone().map(|made| made.entry());
-    let ranks = index(agents).read().ranks(entries.iter().map(|entry| &**entry), Viewer::Anyone);
+    let index = index(agents);
+    let ranks: Vec<_> = entries.iter().map(|entry| index.read().rank(entry, Viewer::Anyone)).collect();
     assert_eq!(ranks, [Some(1), Some(1), Some(3), None]);
 }
 

@@ -47,7 +47,7 @@ fn a_retired_agent_is_found_only_when_asked_for() {
     assert_eq!([found(&index, "q=weather"), found(&index, "retired=true")], ["here", "gone"]);
     assert_eq!(crate::route(&index, "q=weather").matched, 1);
     let catalog = index.read();
-    assert_eq!(catalog.ranks([&**catalog.find("gone", Viewer::Anyone).unwrap()], Viewer::Anyone), [None]);
+    assert_eq!(catalog.rank(catalog.find("gone", Viewer::Anyone).unwrap(), Viewer::Anyone), None);
 }
 
 #[test]

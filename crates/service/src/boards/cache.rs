@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
 
 use assay_model::{AgentId, Subject, SubjectKind, Viewer};
 use assay_search::{Boards, Survey};
@@ -11,61 +10,34 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
+use super::lagging::Lagging;
+use super::movers::Moves;
 use crate::{Result, Service};
 
-/// Signals age even when nothing is written.
-const LONGEST_LIFE: Duration = Duration::from_mins(1);
-/// Up to this many agents, every change shows at once. Past it, the boards are worked out again in the background,
-/// for a small share of the time.
-const FEW_AGENTS: usize = 2000;
-const REST_PER_WORK: u32 = 20;
+/// A board, and a number of days back.
+type Span = (String, i64);
 
 #[derive(Default)]
 pub(crate) struct Cache {
-    latest: Mutex<Option<Computed>>,
-    /// Held while the boards are worked out. The readings are as of this revision.
+    boards: Arc<Lagging<Boards>>,
+    /// As of this revision.
     readings: Arc<tokio::sync::Mutex<(i64, Readings)>>,
-}
-
-#[derive(Clone)]
-struct Computed {
-    boards: Arc<Boards>,
-    revision: i64,
-    agents: usize,
-    at: Instant,
-    took: Duration,
+    pub(super) moves: Mutex<HashMap<Span, Arc<Lagging<Moves>>>>,
+    pub(super) reweighing: Arc<tokio::sync::Mutex<()>>,
 }
 
 impl Service {
     pub(crate) async fn boards(&self) -> Result<Arc<Boards>> {
-        let (revision, latest) = (self.revision().await?, self.0.boards.latest.lock().clone());
-        match latest {
-            Some(latest) if latest.is_current(revision) => Ok(latest.boards),
-            Some(latest) if latest.agents > FEW_AGENTS => {
-                if latest.at.elapsed() > latest.took * REST_PER_WORK && self.0.boards.readings.try_lock().is_ok() {
-                    let service = self.clone();
-                    tokio::spawn(async move {
-                        service.rescore().await.inspect_err(|error| tracing::error!("scoring failed: {error}"))
-                    });
-                }
-                Ok(latest.boards)
-            }
-            _ => self.current_boards().await,
-        }
+        self.0.boards.boards.clone().get(self, Box::pin(self.clone().rescore())).await
     }
 
     /// With every change so far, however long that takes.
     pub(crate) async fn current_boards(&self) -> Result<Arc<Boards>> {
-        // On its own task, so that a client that hangs up does not waste the work.
-        tokio::spawn(self.clone().rescore()).await?
+        self.0.boards.boards.clone().current(self, Box::pin(self.clone().rescore())).await
     }
 
-    async fn rescore(self) -> Result<Arc<Boards>> {
-        let mut known = self.0.boards.readings.clone().lock_owned().await;
-        let (revision, started) = (self.revision().await?, Instant::now());
-        if let Some(latest) = self.0.boards.latest.lock().as_ref().filter(|latest| latest.is_current(revision)) {
-            return Ok(latest.boards.clone());
-        }
+    async fn rescore(self) -> Result<Boards> {
+        let (mut known, revision) = (self.0.boards.readings.clone().lock_owned().await, self.revision().await?);
         let changed = self.store().readings_since(known.0).await?;
         known.0 = revision;
         known.1.extend(changed);
@@ -83,25 +55,10 @@ impl Service {
         let work = move || {
             let survey = Survey { entries: &entries, readings: &known.1, operators: &operators, now: Timestamp::now() };
             let scoring = Instant::now();
-            let boards = Arc::new(Boards::new(&survey, self.methodologies().boards()));
+            let boards = Boards::new(&survey, self.methodologies().boards());
             tracing::debug!("scored {} agents in {} ms", entries.len(), scoring.elapsed().as_millis());
-            let computed = Computed {
-                boards: boards.clone(),
-                revision,
-                agents: entries.len(),
-                at: Instant::now(),
-                took: started.elapsed(),
-            };
-            // The old ones are dropped outside the lock.
-            let _old = self.0.boards.latest.lock().replace(computed);
             boards
         };
         Ok(tokio::task::spawn_blocking(work).await?)
-    }
-}
-
-impl Computed {
-    fn is_current(&self, revision: i64) -> bool {
-        self.revision == revision && self.at.elapsed() < LONGEST_LIFE
     }
 }

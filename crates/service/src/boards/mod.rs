@@ -3,18 +3,20 @@
 mod cache;
 mod history;
 mod hours;
+mod lagging;
+mod movers;
 mod past;
 mod reweighing;
 mod specimens;
 
 use assay_model::{Population, Viewer, text};
 use assay_scoring::{Methodology, Spread, operational};
-use assay_search::{Board, Boards, Catalog, Entry, Query, Question, Request};
+use assay_search::{Board, Boards, Catalog, Entry, Found, Query, Question, Request};
 use jiff::Timestamp;
 
 pub(crate) use cache::Cache;
-pub use history::{Direction, MoverQuery};
 pub use hours::{BacktestQuery, ForecastQuery};
+pub use movers::{Direction, MoverQuery};
 pub use past::{ChangeQuery, DayQuery};
 
 use crate::views::{
@@ -28,32 +30,23 @@ impl Service {
         let methodology = self.board_named(board)?;
         let boards = if methodology.name() != operational::NAME { Some(self.boards().await?) } else { None };
         let on_signals = boards.as_ref().and_then(|boards| Some((boards, boards.named(methodology.name())?)));
-        let rank = |catalog: &Catalog, request: &Request<'_>| {
-            let found = match on_signals {
-                Some((_, board)) => catalog.search_board(board, request)?,
-                None => catalog.search(Question::Board, request)?,
-            };
-            let entries = || found.hits.iter().map(|hit| &*hit.entry);
-            let mut agents: Vec<RankedAgent> = match on_signals {
-                Some((boards, board)) => {
-                    entries().map(|entry| RankedAgent::on(entry, self.placed(boards, board, entry, viewer))).collect()
-                }
-                None => (entries().zip(catalog.ranks(entries(), viewer)))
-                    .map(|(entry, rank)| RankedAgent::new(rank, entry, self.score_of(entry.best())))
-                    .collect(),
-            };
-            match on_signals {
-                Some((_, board)) => {
-                    let bounds = entries().map(|entry| Some(board.placing(&entry.agent.id)?.assessment.bounds));
-                    add_uncertainty(&mut agents, bounds, board.spread(viewer));
-                }
-                None => add_uncertainty(
-                    &mut agents,
-                    entries().map(|entry| Some(entry.best()?.bounds)),
-                    &catalog.spread(viewer),
-                ),
+        let rank = |catalog: &Catalog, request: &Request<'_>| match on_signals {
+            Some((boards, board)) => {
+                let found = catalog.search_board(board, request)?;
+                let agents = with_uncertainty(&found, board.spread(viewer), |entry| {
+                    let bounds = board.placing(&entry.agent.id).map(|placing| placing.assessment.bounds);
+                    (RankedAgent::on(entry, self.placed(boards, board, entry, viewer)), bounds)
+                });
+                Ok((found, agents))
             }
-            Ok((found, agents))
+            None => {
+                let found = catalog.search(Question::Board, request)?;
+                let agents = with_uncertainty(&found, catalog.spread(viewer), |entry| {
+                    let ranked = RankedAgent::new(catalog.rank(entry, viewer), entry, self.score_of(entry.best()));
+                    (ranked, entry.best().map(|best| best.bounds))
+                });
+                Ok((found, agents))
+            }
         };
         let (found, agents) = self.ask(query, viewer, rank).await?;
         Ok(Ranking {
@@ -123,17 +116,24 @@ impl Service {
     }
 }
 
-fn add_uncertainty(agents: &mut [RankedAgent], bounds: impl Iterator<Item = Option<[f64; 2]>>, spread: &Spread) {
+/// `place` gives an agent its rank, and the bounds of its score.
+fn with_uncertainty(
+    found: &Found,
+    spread: &Spread,
+    place: impl Fn(&Entry) -> (RankedAgent, Option<[f64; 2]>),
+) -> Vec<RankedAgent> {
     let mut previous: Option<[f64; 2]> = None;
-    for (ranked, bounds) in agents.iter_mut().zip(bounds) {
+    let complete = |(ranked, bounds): (RankedAgent, Option<[f64; 2]>)| {
         let bounds = bounds.filter(|_| ranked.rank.is_some());
-        ranked.uncertainty = bounds.map(|[low, high]| Uncertainty {
+        let previous = std::mem::replace(&mut previous, bounds);
+        let uncertainty = bounds.map(|[low, high]| Uncertainty {
             score_interval: [low, high].map(|end| (end * 1e4).round() / 1e4),
             rank_interval: spread.ranks([low, high]),
             overlaps_previous: previous.is_some_and(|other| other[0] <= high && low <= other[1]),
         });
-        previous = bounds;
-    }
+        RankedAgent { uncertainty, ..ranked }
+    };
+    found.hits.iter().map(|hit| place(&hit.entry)).map(complete).collect()
 }
 
 fn placed(boards: &Boards, board: &Board, entry: &Entry, viewer: Viewer) -> BoardScore {

@@ -3,14 +3,14 @@
 use assay_model::history::DayNumber;
 use assay_model::{AgentId, Viewer};
 use assay_scoring::{Facts, Methodology, operational, shifts};
-use assay_search::Boards;
+use assay_search::{Board, Boards};
 use assay_store::DayPlacing;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use super::history::PLACING_DAYS;
+use super::history::{PLACING_DAYS, placing};
 use crate::views::{Named, PastAgent, PastPlace, PastRanking, PastScore, ScoreChange};
 use crate::{Error, Result, Service};
 
@@ -97,7 +97,7 @@ impl Service {
             Some(first) => first,
             None => self
                 .store()
-                .placings_of(board.name(), id, last.0 - 7..last.0)
+                .placings_of(board.name(), &[id], last.0 - 7..last.0)
                 .await?
                 .first()
                 .map_or(DayNumber(last.0 - 7), |it| it.day),
@@ -106,13 +106,9 @@ impl Service {
             true => self.record_on(board, id, last).await?,
             false => {
                 let boards = self.boards().await?;
-                let placing =
-                    self.placings(board, &boards, today).await?.into_iter().find(|placing| placing.agent == *id);
-                placing.map(|placing| Record {
-                    placing,
-                    methodology: board.clone(),
-                    facts: self.facts_on(board, &boards, id),
-                })
+                let placing = placing(board, &boards, &self.index().await?.read(), &entry, today);
+                let facts = self.facts_on(&boards, boards.named(board.name()), id);
+                placing.map(|placing| Record { placing, methodology: board.clone(), facts })
             }
         };
         let absent = |day: DayNumber| unrecorded(&format!("{}` on `{}", entry.agent.handle, board.name()), day.date());
@@ -129,8 +125,8 @@ impl Service {
     }
 
     /// Without those that its best workload leaves out, so that the family's definition scores them alike.
-    pub(super) fn facts_on(&self, methodology: &Methodology, boards: &Boards, agent: &AgentId) -> Facts {
-        let Some(board) = boards.named(methodology.name()) else {
+    pub(super) fn facts_on(&self, boards: &Boards, board: Option<&Board>, agent: &AgentId) -> Facts {
+        let Some(board) = board.filter(|board| board.methodology().population().is_some()) else {
             let catalog = self.0.index.as_it_stands().read();
             let health = catalog.find(&agent.0, Viewer::Operator).and_then(|entry| entry.health());
             return health.map(|health| operational::facts(&health.window)).unwrap_or_default();
@@ -140,19 +136,21 @@ impl Service {
     }
 
     async fn record_on(&self, board: &Methodology, agent: &AgentId, day: DayNumber) -> Result<Option<Record>> {
-        let Some(placing) = self.store().placings_of(board.name(), agent, day.0 - PLACING_DAYS..day.0 + 1).await?.pop()
+        let Some(placing) =
+            self.store().placings_of(board.name(), &[agent], day.0 - PLACING_DAYS..day.0 + 1).await?.pop()
         else {
             return Ok(None);
         };
         let source = self.store().definition(board.family(), placing.day).await?;
-        let record = |source: String| {
+        let facts = self.store().placing_facts(board.name(), &placing).await?;
+        let record = |(source, facts): (String, String)| {
             Some(Record {
                 methodology: Methodology::parse(&source).ok()?,
-                facts: serde_json::from_str(&placing.facts).ok()?,
+                facts: serde_json::from_str(&facts).ok()?,
                 placing,
             })
         };
-        Ok(source.and_then(record))
+        Ok(source.zip(facts).and_then(record))
     }
 }
 

@@ -1,46 +1,57 @@
 //! Who moves under another methodology, and why.
 
-use std::collections::HashMap;
+use std::sync::Arc;
 
-use assay_model::history::DayNumber;
 use assay_model::{AgentId, Viewer};
-use assay_scoring::shifts;
-use assay_store::DayPlacing;
-use jiff::Timestamp;
+use assay_scoring::{Methodology, shifts};
+use assay_search::{Board, Entry};
 
 use crate::views::{Named, Reweighed, Reweighing};
 use crate::{Result, Service};
 
 impl Service {
-    /// The first `limit` of `board`, beside their places on `base`. Ranks are among public agents.
-    pub async fn reweigh(&self, board: &str, base: &str, limit: usize) -> Result<Reweighing> {
-        let (new, old, boards) = (self.board_named(board)?, self.board_named(base)?, self.current_boards().await?);
-        let today = DayNumber::of(Timestamp::now());
-        let (mut placings, before) =
-            (self.placings(new, &boards, today).await?, self.placings(old, &boards, today).await?);
-        let before: HashMap<&AgentId, &DayPlacing> = before.iter().map(|it| (&it.agent, it)).collect();
-        let moved = placings.iter().filter(|it| before.get(&it.agent).and_then(|was| was.rank) != it.rank).count();
-        placings
-            .sort_unstable_by(|a, b| (a.rank.is_none(), a.rank, &a.agent).cmp(&(b.rank.is_none(), b.rank, &b.agent)));
-
-        let mut agents = Vec::new();
-        for DayPlacing { agent, rank, score, .. } in placings.iter().take(limit) {
-            let [old_facts, new_facts] = [old, new].map(|methodology| self.facts_on(methodology, &boards, agent));
-            agents.push(Reweighed {
-                agent: Named::of(&*self.find(&agent.0, Viewer::Operator).await?),
-                rank: *rank,
-                score: *score,
-                base_rank: before.get(agent).and_then(|was| was.rank),
-                base_score: before.get(agent).map(|was| was.score),
-                components: shifts((old, &old_facts), (new, &new_facts)),
+    /// The first `limit` by `methodology`, beside their places on the board `base`.
+    pub async fn reweigh(
+        &self,
+        methodology: Methodology,
+        base: &str,
+        limit: usize,
+        viewer: Viewer,
+    ) -> Result<Reweighing> {
+        let (service, base, boards) = (self.clone(), self.board_named(base)?.clone(), self.boards().await?);
+        let entries: Vec<Arc<Entry>> = self.index().await?.read().entries(viewer).cloned().collect();
+        // It scores every agent twice, so strangers take turns at it.
+        let turn = self.0.boards.reweighing.clone().lock_owned().await;
+        let work = move || {
+            let (_turn, [after, before]) = (turn, [&methodology, &base].map(|it| boards.board_by(it, &entries)));
+            let rank = |board: &Board, id: &AgentId| board.placing(id)?.rank(viewer);
+            let scored = entries.iter().filter_map(|entry| {
+                let placing = after.placing(&entry.agent.id)?;
+                Some((placing.position, placing.assessment.score?, entry))
             });
-        }
-        Ok(Reweighing {
-            methodology: new.name().to_owned(),
-            base: old.name().to_owned(),
-            total: placings.len(),
-            moved,
-            agents,
-        })
+            let mut scored: Vec<_> = scored.collect();
+            scored.sort_unstable_by_key(|(position, ..)| *position);
+            let reweighed = |&(_, score, entry): &(usize, f64, &Arc<Entry>)| {
+                let id = &entry.agent.id;
+                let [old_facts, new_facts] = [&before, &after].map(|board| service.facts_on(&boards, Some(board), id));
+                Reweighed {
+                    agent: Named::of(entry),
+                    rank: rank(&after, id),
+                    score,
+                    base_rank: rank(&before, id),
+                    base_score: before.placing(id).and_then(|placing| placing.assessment.score),
+                    components: shifts((&base, &old_facts), (&methodology, &new_facts)),
+                }
+            };
+            let has_moved = |id: &AgentId| rank(&after, id) != rank(&before, id);
+            Reweighing {
+                methodology: methodology.name().to_owned(),
+                base: base.name().to_owned(),
+                total: scored.len(),
+                moved: scored.iter().filter(|(.., entry)| has_moved(&entry.agent.id)).count(),
+                agents: scored.iter().take(limit).map(reweighed).collect(),
+            }
+        };
+        Ok(tokio::task::spawn_blocking(work).await?)
     }
 }

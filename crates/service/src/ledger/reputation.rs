@@ -70,13 +70,12 @@ impl Service {
         owners.values().cloned().collect()
     }
 
-    pub(crate) fn with_reputation(&self, mut entry: Entry, now: Timestamp) -> Entry {
-        entry.reputation = owner_of(&entry).map(|wallet| {
+    pub(crate) fn add_reputation(&self, entry: &mut Entry, now: Timestamp) {
+        entry.reputation = owner_of(entry).map(|wallet| {
             self.0.ledger.owners.lock().insert(wallet, entry.agent.id.clone());
             let reputation = self.0.ledger.book.read().web.reputation(wallet);
             (reputation, self.score_reputation(reputation, now))
         });
-        entry
     }
 
     pub(super) async fn wallet_named(&self, name: &str, viewer: Viewer) -> Result<Wallet> {

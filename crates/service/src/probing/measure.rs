@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use assay_model::history::{DayNumber, History};
+use assay_model::history::History;
 use assay_model::{Health, Probe, Status, Verdict, Viewer, text};
 use assay_probe::Outcome;
 use assay_scoring::operational;
@@ -12,7 +12,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::schedule::next_turn;
 use crate::Settings;
 
-const LONGEST_HOST_REST: Duration = Duration::from_mins(10);
+pub(super) const LONGEST_HOST_REST: Duration = Duration::from_mins(10);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {
@@ -28,9 +28,8 @@ pub(super) fn measure(
     settings: &Settings,
     now: Timestamp,
 ) -> Measurement {
-    let Claim { lease, mut endpoint, history: stored, .. } = claim;
+    let Claim { lease, mut endpoint, mut history, .. } = claim;
     note_status(&mut endpoint.health, &outcome);
-    let mut history = stored.clone();
     // The endpoint waits as long as it asked, and its verdict holds meanwhile. But one tenant must
     // not silence a whole host for a day, nor an agent of the operator's its own monitoring.
     let asked = outcome.retry_after.unwrap_or_default();
@@ -42,8 +41,6 @@ pub(super) fn measure(
     if let Some(next) = next {
         count(&mut endpoint.health, &mut history, &outcome.probe, next);
     }
-    let first_day = DayNumber::of(now).window_start();
-    history.0.retain(|number, day| *number >= first_day && stored.0.get(number) != Some(day));
 
     let pause = if outcome.made_contact { settings.pause_after(&endpoint.target) } else { Duration::ZERO };
     Measurement {
@@ -53,7 +50,7 @@ pub(super) fn measure(
         health: endpoint.health,
         probe: outcome.probe,
         declaration: outcome.declaration,
-        changed_days: history,
+        history: next.map(|_| history),
         next: next.map(|next| (next, own_interval.map_or(settings.probe_interval, |_| Duration::ZERO))),
         drift: None,
         notices: Vec::new(),
@@ -90,7 +87,8 @@ fn note_status(health: &mut Health, Outcome { probe, declaration, memory, .. }: 
 fn count(health: &mut Health, history: &mut History, probe: &Probe, next: Timestamp) {
     let now = probe.probed_at;
     let mut weight = next.duration_since(now);
-    if let Some(Verdict { up, since, until, weight_ms }) = health.verdict {
+    // One from the future was given before the clock was set back, and its length is unknown.
+    if let Some(Verdict { up, since, until, weight_ms }) = health.verdict.filter(|verdict| verdict.since <= now) {
         // A probe is always a little late. One that is much later was missed, and leaves a gap.
         let grace = until.duration_since(since).unsigned_abs() / 10;
         history.observe(since, if now <= until + grace { now } else { until }, up);
@@ -109,6 +107,7 @@ fn count(health: &mut Health, history: &mut History, probe: &Probe, next: Timest
     let weight_ms = u64::try_from(weight.as_millis()).unwrap_or_default().max(1);
     health.verdict = probe.status.is_up().map(|up| Verdict { up, since: now, until: next, weight_ms });
     history.record(probe);
+    history.prune();
     let timed_call = probe
         .timed_call
         .as_ref()
@@ -148,6 +147,13 @@ mod tests {
         let limited = window_after(&[(0, Operational, 30), (30, Unknown, 60), (60, Unknown, 90)]);
         assert_eq!((limited.uptime, limited.observed_hours, limited.probes), (Some(1.0), 0.5, 1));
         assert_eq!(window_after(&[(0, Unknown, 30)]).uptime, None);
+    }
+
+    #[test]
+    fn a_clock_that_is_set_back_adds_no_weight_to_a_verdict() {
+        let window =
+            window_after(&[(0, Operational, 30), (30, Operational, 60), (9000, Offline, 9030), (60, Offline, 90)]);
+        assert_eq!(window.uptime, Some(2.0 / 3.0));
     }
 
     #[test]

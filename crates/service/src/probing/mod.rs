@@ -2,6 +2,7 @@
 
 mod measure;
 mod outage;
+mod pace;
 mod recheck;
 mod schedule;
 mod stall;
@@ -68,8 +69,9 @@ impl Service {
     }
 
     async fn respread(&self) -> Result<()> {
-        let interval = self.settings().probe_interval;
-        Ok(self.store().respread(interval, schedule::longest_wait(interval), Timestamp::now()).await?)
+        let (interval, now) = (self.settings().probe_interval, Timestamp::now());
+        self.store().cut_pauses(now + measure::LONGEST_HOST_REST.max(self.settings().strangers_pause()), now).await?;
+        Ok(self.store().respread(interval, schedule::longest_wait(interval), now).await?)
     }
 }
 

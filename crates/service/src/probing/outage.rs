@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::net::IpAddr;
 use std::time::Duration;
 
-use assay_model::{Endpoint, Target, Viewer};
+use assay_model::{Endpoint, Target};
 use assay_net::{Reach, literal_addresses};
 use assay_probe::Prober;
 use futures_util::StreamExt;
@@ -45,18 +45,16 @@ impl Service {
             _ if failed.health.down_since.is_some() && !last.is_some_and(|last| last.is_outage) => return false,
             _ => {}
         }
-        let Ok(index) = self.index().await else { return false };
-        let mut witnesses = {
-            let catalog = index.read();
-            let endpoints = catalog.entries(Viewer::Operator).flat_map(|entry| &entry.endpoints);
-            choose(endpoints.map(|scored| &scored.endpoint), failed, is_public)
-        };
-        if witnesses.len() < FEWEST_WITNESSES {
-            return false;
+        let mut panel = Panel::new(failed);
+        // A database that fails just then is most likely behind the same fault.
+        if self.store().recent_endpoints(|endpoint| panel.consider(endpoint)).await.is_err() {
+            return true;
         }
+        let mut witnesses = panel.witnesses;
         let round = last.map_or(0, |last| last.round + 1);
-        let first = witnesses.swap_remove(round % witnesses.len());
-        let is_outage = !self.reaches_any(vec![first]).await && !self.reaches_any(witnesses).await;
+        let is_outage = witnesses.len() >= FEWEST_WITNESSES
+            && !self.reaches_any(vec![witnesses.swap_remove(round % witnesses.len())]).await
+            && !self.reaches_any(witnesses).await;
         if is_outage && !last.is_some_and(|last| last.is_outage) {
             tracing::warn!("many unrelated hosts cannot be reached; their probes count as unmeasured until that ends");
         }
@@ -82,18 +80,30 @@ impl Service {
 
 /// Endpoints that were up, no two of which share a domain or an address with each other or with
 /// the one that failed. So one dead gateway is never its own excuse.
-fn choose<'a>(endpoints: impl Iterator<Item = &'a Endpoint>, failed: &'a Endpoint, public: bool) -> Vec<Target> {
-    let mut sites = HashSet::from([failed.target.url.site()]);
-    let mut addresses: HashSet<IpAddr> = address(failed).into_iter().collect();
-    endpoints
-        .filter(|endpoint| endpoint.health.was_up() && is_public(endpoint) == public)
-        .filter(|endpoint| {
-            sites.insert(endpoint.target.url.site())
-                && address(endpoint).is_none_or(|address| addresses.insert(address))
-        })
-        .map(|endpoint| endpoint.target.clone())
-        .take(MOST_WITNESSES)
-        .collect()
+struct Panel {
+    is_public: bool,
+    sites: HashSet<String>,
+    addresses: HashSet<IpAddr>,
+    witnesses: Vec<Target>,
+}
+
+impl Panel {
+    fn new(failed: &Endpoint) -> Self {
+        let (sites, addresses) = ([failed.target.url.site().to_owned()].into(), address(failed).into_iter().collect());
+        Self { is_public: is_public(failed), sites, addresses, witnesses: Vec::new() }
+    }
+
+    /// Says whether it is then full.
+    fn consider(&mut self, endpoint: Endpoint) -> bool {
+        if endpoint.health.was_up()
+            && is_public(&endpoint) == self.is_public
+            && self.sites.insert(endpoint.target.url.site().to_owned())
+            && address(&endpoint).is_none_or(|address| self.addresses.insert(address))
+        {
+            self.witnesses.push(endpoint.target);
+        }
+        self.witnesses.len() == MOST_WITNESSES
+    }
 }
 
 fn address(endpoint: &Endpoint) -> Option<IpAddr> {

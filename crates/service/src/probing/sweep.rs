@@ -10,11 +10,12 @@ use assay_store::{Claim, Holder, LEASE, Measurement, Scope};
 use futures_util::FutureExt;
 use jiff::Timestamp;
 use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use super::SweepReport;
 use super::measure::{Purpose, measure};
+use super::pace::Pace;
 use super::stall::Pulse;
 use crate::{Progress, Result, Service};
 
@@ -24,6 +25,9 @@ const POLL: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 /// On a stop, probes in flight get this long to finish and close their sessions.
 const GRACE: Duration = Duration::from_secs(1);
+/// With this many probes under way, results are gathered for a moment, since each write has a cost of its own.
+const BUSY: usize = 16;
+const GATHERING: Duration = Duration::from_millis(50);
 
 pub(super) enum Work {
     /// Whatever falls due, without end.
@@ -38,6 +42,7 @@ struct Sweep<'a> {
     purpose: Purpose,
     holder: Holder,
     pulse: Pulse,
+    pace: Pace,
     running: JoinSet<Measurement>,
     finished: Vec<Measurement>,
     report: SweepReport,
@@ -58,6 +63,7 @@ impl Service {
             purpose,
             holder: Holder::unique(),
             pulse: Pulse::start(),
+            pace: Pace::new(self.settings().probe_rate),
             running: JoinSet::new(),
             finished: Vec::new(),
             report: SweepReport::default(),
@@ -69,8 +75,8 @@ impl Service {
         Ok(sweep.report)
     }
 
-    async fn visit(self, claim: Claim, purpose: Purpose, pulse: Pulse) -> Measurement {
-        sleep(until(claim.not_before)).await;
+    async fn visit(self, claim: Claim, turn: Instant, purpose: Purpose, pulse: Pulse) -> Measurement {
+        sleep_until(turn.max(Instant::now() + until(claim.not_before))).await;
         let (prober, target) = (&self.0.prober, &claim.endpoint.target);
         let memory = claim.endpoint.health.memory.clone();
         let stalls = pulse.stalls();
@@ -117,13 +123,17 @@ impl Service {
 impl Sweep<'_> {
     async fn run(&mut self, progress: Progress<'_>, stop: &CancellationToken) -> Result<()> {
         let total = self.remaining().await?;
-        let (mut renewed, mut stalls) = (Instant::now(), 0);
+        let (mut renewed, mut blocks_read, mut stalls) = (Instant::now(), Instant::now(), 0);
         while !stop.is_cancelled() {
             // After a stall our leases have lapsed, and must be renewed before any is claimed again.
             let has_stalled = std::mem::replace(&mut stalls, self.pulse.stalls()) != stalls;
             if !self.running.is_empty() && (has_stalled || renewed.elapsed() > LEASE / 3) {
                 self.service.store().renew(&self.holder, Timestamp::now()).await?;
                 renewed = Instant::now();
+            }
+            if blocks_read.elapsed() > POLL {
+                self.service.heed_blocks().await?;
+                blocks_read = Instant::now();
             }
             if has_stalled && matches!(self.work, Work::Everything) {
                 self.service.respread().await?;
@@ -139,6 +149,10 @@ impl Sweep<'_> {
             {
                 break;
             }
+            if self.running.len() >= BUSY {
+                sleep(GATHERING).await;
+                continue;
+            }
             tokio::select! {
                 Some(done) = self.running.join_next() => self.finished.extend(done),
                 () = self.service.0.probing.new_work.notified() => {}
@@ -153,6 +167,9 @@ impl Sweep<'_> {
     async fn start_probes(&mut self) -> Result<Option<Duration>> {
         let (store, settings, now) = (self.service.store(), self.service.settings(), Timestamp::now());
         let room = settings.probe_concurrency.saturating_sub(self.running.len());
+        if self.pace.room() == 0 {
+            return Ok(Some(GATHERING));
+        }
         let scope = |everything_by| match &self.work {
             Work::Everything => Scope::DueBy(everything_by),
             Work::DueBy(cutoff) => Scope::DueBy(*cutoff),
@@ -162,15 +179,16 @@ impl Sweep<'_> {
             }
             Work::Named(ids) => Scope::Named(ids, settings.strangers_pause()),
         };
-        let next = if room == 0 { None } else { store.next_claim_time(scope(now + POLL)).await? };
+        let next = if room == 0 { None } else { store.next_claim_time(scope(now + POLL), now).await? };
         if next.is_none_or(|next| next > now) {
             return Ok(next.map(until));
         }
-        for claim in store.claim_endpoints(scope(now), room, &self.holder, now).await? {
+        for claim in store.claim_endpoints(scope(now), room.min(self.pace.room()), &self.holder, now).await? {
             if let Work::Named(ids) = &mut self.work {
                 ids.remove(&claim.endpoint.id);
             }
-            self.running.spawn(self.service.clone().visit(claim, self.purpose, self.pulse.clone()));
+            let turn = self.pace.take_turn();
+            self.running.spawn(self.service.clone().visit(claim, turn, self.purpose, self.pulse.clone()));
         }
         Ok(Some(Duration::ZERO))
     }

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use assay_model::history::DayNumber;
 use assay_model::{
-    Attempt, Listing, OPERATOR_SOURCE, Outcome, Recollections, Record, Subject, SubjectKind, Tally, Viewer,
+    Attempt, Listing, OPERATOR_SOURCE, Outcome, Recollections, Record, Skipped, Subject, SubjectKind, Tally, Viewer,
+    text,
 };
 use assay_snapshot::{Agent, Evidence, Fault, Line, Origin, Reader, Sourced};
 use assay_sources::FILE_SOURCE;
@@ -78,13 +79,19 @@ impl Service {
             };
             Record { raw: "{}".to_owned(), listing }
         };
+        for agent in agents.iter().filter(|agent| agent.listings.is_empty()) {
+            tally.skip(Skipped {
+                record: text::excerpt(agent.handle.as_str(), 80),
+                reason: "it has no listing".to_owned(),
+            });
+        }
         let records = agents.iter().flat_map(|agent| &agent.listings).map(record).collect();
         self.save(records, Arrival::Crawl).await?.iter().for_each(|saved| tally.count(saved.fate));
 
         let adopted =
             |evidence: &Evidence| evidence.adopted(then).map(|(health, history)| (evidence.url.key(), health, history));
         self.store()
-            .adopt_evidence(agents.iter().flat_map(|agent| &agent.endpoints).filter_map(adopted).collect())
+            .adopt_evidence(&Vec::from_iter(agents.iter().flat_map(|agent| &agent.endpoints).filter_map(adopted)))
             .await?;
 
         let mut observations: BTreeMap<(&str, Subject), Observation> = BTreeMap::new();

@@ -103,8 +103,8 @@ impl Service {
         let ids: Vec<EndpointId> =
             entries.iter().flat_map(|entry| &entry.endpoints).map(|scored| scored.endpoint.id).collect();
         let mut pasts: HashMap<EndpointId, Past> = HashMap::new();
-        for (endpoint, day, bytes) in self.store().stored_days(&ids, DayNumber::of(now)).await? {
-            pasts.entry(endpoint).or_default().push(day, &bytes);
+        for (endpoint, stored) in self.store().stored_histories(&ids).await? {
+            pasts.insert(endpoint, Past::of(&stored, DayNumber::of(now)).map_err(assay_store::Error::from)?);
         }
         let subjects_of = |dossier: &Dossier| [&dossier.subjects[..], &dossier.operators].concat();
         let subjects: Vec<Subject> =

@@ -79,11 +79,6 @@ impl AgentSummary {
         const CAPABILITIES_SHOWN: usize = 20;
         let (agent, scored) = (&entry.agent, entry.endpoints.get(place));
         let health = scored.map(|scored| &scored.endpoint.health);
-        let status_reason = match health {
-            None => Some("it has no endpoint to probe".to_owned()),
-            Some(health) if health.probed_at.is_none() => Some("it has not been probed yet".to_owned()),
-            Some(health) => health.cause.clone(),
-        };
         Self {
             id: agent.id.clone(),
             handle: agent.handle.clone(),
@@ -93,7 +88,7 @@ impl AgentSummary {
             protocol: entry.protocol_at(place),
             endpoint_url: scored.map(|scored| scored.endpoint.target.url.clone()),
             status: health.map_or(Status::Unknown, |health| health.status),
-            status_reason,
+            status_reason: status_reason(health),
             last_probed_at: health.and_then(|health| health.probed_at),
             operational_score: scored.and_then(|scored| scored.score),
             max_score: scored.and_then(|scored| scored.score.map(|_| scored.max_score)),
@@ -122,6 +117,14 @@ impl AgentSummary {
     }
 }
 
+pub(super) fn status_reason(health: Option<&Health>) -> Option<String> {
+    match health {
+        None => Some("it has no endpoint to probe".to_owned()),
+        Some(health) if health.probed_at.is_none() => Some("it has not been probed yet".to_owned()),
+        Some(health) => health.cause.clone(),
+    }
+}
+
 #[derive(Debug, Serialize, ToSchema)]
 pub struct AgentDetail {
     #[serde(flatten)]
@@ -144,6 +147,8 @@ pub struct AgentDetail {
     pub field_sources: FieldSources,
     /// Its repository and packages.
     pub links: Vec<LinkView>,
+    /// As its listing gives them.
+    pub tags: Vec<String>,
     pub first_seen_at: Timestamp,
     /// Best first.
     pub endpoints: Vec<EndpointDetail>,

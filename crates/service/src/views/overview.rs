@@ -6,7 +6,7 @@ use serde::Serialize;
 use strum::VariantArray;
 use utoipa::ToSchema;
 
-use assay_search::{Category, Entry};
+use assay_search::{Category, Census, Statuses};
 
 #[derive(Debug, Default, Serialize, ToSchema)]
 pub struct Stats {
@@ -23,6 +23,9 @@ pub struct Stats {
     pub by_protocol: BTreeMap<Protocol, u64>,
     /// An agent that several sources list counts in each.
     pub by_source: BTreeMap<String, u64>,
+    /// `by_status` within each protocol, and within each source.
+    pub status_by_protocol: BTreeMap<Protocol, BTreeMap<Status, u64>>,
+    pub status_by_source: BTreeMap<String, BTreeMap<Status, u64>>,
     /// An agent may be in up to three, or in none.
     pub by_category: BTreeMap<Category, u64>,
     pub mean_operational_score: Option<f64>,
@@ -33,36 +36,36 @@ pub struct Stats {
 }
 
 impl Stats {
-    pub(crate) fn of<'a>(entries: impl Iterator<Item = &'a Entry>) -> Self {
-        let mut stats =
-            Self { by_status: Status::VARIANTS.iter().map(|status| (*status, 0)).collect(), ..Self::default() };
-        let (mut scores, mut latencies) = (Vec::new(), Vec::new());
-        for entry in entries {
-            stats.total += 1;
-            entry.protocol().into_iter().for_each(|protocol| *stats.by_protocol.entry(protocol).or_default() += 1);
-            entry
-                .agent
-                .profile
-                .sources
-                .iter()
-                .for_each(|source| *stats.by_source.entry(source.clone()).or_default() += 1);
-            entry.categories().for_each(|category| *stats.by_category.entry(category).or_default() += 1);
-            let Some(best) = entry.best() else { continue };
-            stats.with_endpoint += 1;
-            stats.online += u64::from(entry.status().is_up() == Some(true));
-            *stats.by_status.entry(entry.status()).or_default() += 1;
-            scores.extend(best.merit);
-            latencies.extend(best.endpoint.health.window.p95_latency_ms);
-            for probed_at in entry.endpoints.iter().map(|scored| scored.endpoint.health.probed_at) {
-                stats.endpoints += 1;
-                stats.endpoints_probed += u64::from(probed_at.is_some());
-                stats.last_probed_at = stats.last_probed_at.max(probed_at);
-            }
+    pub(crate) fn of(census: Census) -> Self {
+        let by_status = named(census.statuses);
+        Self {
+            total: census.agents,
+            with_endpoint: by_status.values().sum(),
+            online: by_status.iter().filter(|(status, _)| status.is_up() == Some(true)).map(|(_, count)| count).sum(),
+            endpoints: census.endpoints,
+            endpoints_probed: census.endpoints_probed,
+            by_status,
+            by_protocol: census.all.protocol,
+            by_source: census.all.source,
+            status_by_protocol: groups(census.by_protocol),
+            status_by_source: groups(census.by_source),
+            by_category: census.all.category,
+            mean_operational_score: census.mean_score.map(|mean| (mean * 100.0).round() / 100.0),
+            median_p95_latency_ms: census.median_p95_latency_ms,
+            last_probed_at: census.last_probed_at,
+            origin: None,
         }
-        latencies.sort_unstable();
-        stats.median_p95_latency_ms = latencies.get(latencies.len().saturating_sub(1) / 2).copied();
-        stats.mean_operational_score =
-            (!scores.is_empty()).then(|| (scores.iter().sum::<f64>() / scores.len() as f64 * 100.0).round() / 100.0);
-        stats
     }
+}
+
+fn named(counts: Statuses) -> BTreeMap<Status, u64> {
+    Status::VARIANTS.iter().copied().zip(counts).collect()
+}
+
+/// An empty one is left out, since it may be there only for agents that the viewer does not see.
+fn groups<K: Ord>(all: Vec<(K, Statuses)>) -> BTreeMap<K, BTreeMap<Status, u64>> {
+    all.into_iter()
+        .filter(|(_, counts)| *counts != Statuses::default())
+        .map(|(key, counts)| (key, named(counts)))
+        .collect()
 }

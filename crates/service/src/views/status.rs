@@ -4,6 +4,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::AgentSummary;
+use super::agent::status_reason;
 use assay_search::Entry;
 
 /// The latest probe of an agent's best endpoint.
@@ -27,16 +28,16 @@ pub struct AgentStatus {
 }
 
 impl AgentStatus {
-    pub(crate) fn new(entry: &Entry, probe: Option<Probe>) -> Self {
-        let (summary, latest) = (AgentSummary::of(entry), probe.as_ref());
-        // The probe was read after the summary, and may be the newer.
-        let status = latest.map_or(summary.status, |probe| probe.status);
+    pub(crate) fn new(entry: &Entry, latest: Option<&Probe>) -> Self {
+        // The probe was read after the entry, and may be the newer.
+        let status = latest.map_or(entry.status(), |probe| probe.status);
+        let cause = |probe: &Probe| probe.cause().map(|cause| cause.seen.clone());
         Self {
-            agent_id: summary.id,
-            handle: summary.handle,
-            endpoint_url: summary.endpoint_url,
+            agent_id: entry.agent.id.clone(),
+            handle: entry.agent.handle.clone(),
+            endpoint_url: entry.best().map(|best| best.endpoint.target.url.clone()),
             status,
-            status_reason: latest.map_or(summary.status_reason, |probe| probe.cause().map(|cause| cause.seen.clone())),
+            status_reason: latest.map_or_else(|| status_reason(entry.health()), cause),
             is_alive: status.is_up(),
             http_status: latest.and_then(|probe| probe.http_status),
             response_time_ms: latest
@@ -44,7 +45,7 @@ impl AgentStatus {
             tls_valid: latest.and_then(|probe| probe.tls_valid),
             probe_tier: latest.map_or(0, Probe::tier_reached),
             timestamp: latest.map(|probe| probe.probed_at),
-            findings: probe.map(|probe| probe.findings).unwrap_or_default(),
+            findings: latest.map(|probe| probe.findings.clone()).unwrap_or_default(),
         }
     }
 }

@@ -23,9 +23,9 @@ on_both_engines! {
         let store = open(&database).await;
         let many = || (0..150).map(|n| listing(&format!("agent {n}"), &[&format!("https://h{}.example/{n}", n % 7)]));
         assert_eq!(crawl(&store, many()).await.added, 150);
-        let revision = store.changes_since(0).await.unwrap().revision;
+        let revision = store.changes_since(0, drop).await.unwrap().revision;
         assert_eq!(crawl(&store, many()).await.unchanged, 150);
-        let changes = store.changes_since(revision).await.unwrap();
+        let changes = store.changes_since(revision, |change| change).await.unwrap();
         assert_eq!((changes.revision, changes.agents.len(), agents(&store).await.len()), (revision, 0, 150));
     }
 
@@ -44,11 +44,11 @@ on_both_engines! {
         let store = open(&database).await;
         crawl(&store, [listing("alpha", &["https://a.example/mcp"]), listing("beta", &["https://b.example/mcp"])]).await;
         let before = agents(&store).await;
-        let revision = store.changes_since(0).await.unwrap().revision;
+        let revision = store.changes_since(0, drop).await.unwrap().revision;
         crawl(&store, [listing("beta", &["https://a.example/mcp"])]).await;
 
         assert_eq!(shape(&store).await, ["alpha: a.example/mcp"]);
-        let changes = store.changes_since(revision).await.unwrap().agents;
+        let changes = store.changes_since(revision, |change| change).await.unwrap().agents;
         let ended = changes.iter().find_map(|change| match change {
             AgentChange::Ended { id, merged_into, .. } => Some((id, merged_into.as_ref())),
             AgentChange::Live(..) => None,

@@ -43,7 +43,8 @@ async fn agents(store: &Store) -> Vec<(Agent, Vec<Endpoint>)> {
         }
         AgentChange::Ended { .. } => None,
     };
-    let mut agents: Vec<_> = store.changes_since(0).await.unwrap().agents.into_iter().filter_map(live).collect();
+    let mut agents: Vec<_> =
+        store.changes_since(0, |change| change).await.unwrap().agents.into_iter().filter_map(live).collect();
     agents.sort_by(|a, b| a.0.handle.cmp(&b.0.handle));
     agents
 }

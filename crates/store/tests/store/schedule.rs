@@ -16,15 +16,15 @@ async fn claim(store: &Store, holder: &Holder, now: u64) -> Vec<Claim> {
 
 /// An operational probe at `now`, after which its host rests for two seconds.
 fn measured(claim: &Claim, now: u64) -> Measurement {
-    let mut changed_days = History::default();
-    changed_days.observe(at(now), at(now + 60), true);
+    let mut history = History::default();
+    history.observe(at(now), at(now + 60), true);
     Measurement {
         lease: claim.lease.clone(),
         endpoint: claim.endpoint.id,
         health: Health { status: Status::Operational, probed_at: Some(at(now)), ..Health::default() },
         probe: Probe::blank(claim.endpoint.target.url.clone(), at(now)),
         declaration: Some(Declaration { name: Some("declared \0".into()), ..Declaration::default() }),
-        changed_days,
+        history: Some(history),
         next: Some((at(now) + INTERVAL, INTERVAL)),
         dismissed: None,
         drift: None,
@@ -50,8 +50,8 @@ on_both_engines! {
             visited.insert(claims[0].endpoint.id);
         }
         assert_eq!(visited.len(), 3);
-        assert_eq!(store.next_claim_time(Scope::DueBy(at(9999))).await.unwrap(), Some(at(1800)));
-        assert_eq!(store.next_claim_time(Scope::DueBy(at(1799))).await.unwrap(), None);
+        assert_eq!(store.next_claim_time(Scope::DueBy(at(9999)), at(5)).await.unwrap(), Some(at(1800)));
+        assert_eq!(store.next_claim_time(Scope::DueBy(at(1799)), at(5)).await.unwrap(), None);
     }
 
     async fn competing_workers_never_share_a_host(database) {
@@ -68,6 +68,13 @@ on_both_engines! {
         assert_eq!((first.len() + second.len(), first.iter().chain(&second).collect::<BTreeSet<_>>().len()), (90, 90));
     }
 
+    async fn an_agent_is_read_whole_wherever_its_rows_fall(database) {
+        let store = open(&database).await;
+        let urls = |n| [1, 2, 3].map(|path| format!("https://h{n}.example/{path}"));
+        crawl(&store, (0..400).map(|n| listing(&format!("a{n}"), &urls(n).each_ref().map(String::as_str)))).await;
+        assert_eq!(Vec::from_iter(agents(&store).await.iter().map(|(_, endpoints)| endpoints.len())), [3; 400]);
+    }
+
     async fn a_lapsed_lease_is_taken_over_and_its_late_result_dropped(database) {
         let (store, frozen, other) = (open(&database).await, Holder::unique(), Holder::unique());
         one_per_host(&store, 1).await;
@@ -80,21 +87,23 @@ on_both_engines! {
         assert_eq!(agents(&store).await[0].1[0].health.probed_at, Some(at(20)));
     }
 
-    async fn evidence_is_kept_for_thirty_days(database) {
+    async fn evidence_is_kept_for_thirty_days_after_an_endpoint_is_unlisted(database) {
         let (store, holder) = (open(&database).await, Holder::unique());
         one_per_host(&store, 1).await;
         let first = measured(&claim(&store, &holder, 0).await[0], 0);
         store.record(std::slice::from_ref(&first)).await.unwrap();
         let next = claim(&store, &holder, 1800).await.remove(0);
-        assert_eq!(next.history, first.changed_days);
+        assert_eq!(Some(&next.history), first.history.as_ref());
         store.record(&[Measurement { declaration: None, ..measured(&next, 1800) }]).await.unwrap();
         let (probe, declaration) = (store.latest_probe(first.endpoint).await.unwrap(), store.declaration(first.endpoint).await.unwrap());
         assert_eq!((probe.unwrap().probed_at, declaration), (at(1800), first.declaration));
 
         let day = DayNumber::of(at(0));
+        store.prune_history(DayNumber(day.0 + 900)).await.unwrap();
+        store.remove_agent(&agents(&store).await[0].0.id, at(1801)).await.unwrap();
         for (later, days_left) in [(29, 1), (30, 0)] {
             store.prune_history(DayNumber(day.0 + later)).await.unwrap();
-            assert_eq!(store.history(first.endpoint, day).await.unwrap().0.len(), days_left);
+            assert_eq!(store.history(first.endpoint).await.unwrap().0.len(), days_left);
         }
     }
 

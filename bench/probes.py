@@ -1,0 +1,81 @@
+"""Whole probes, checked and stored, for each CPU-second, beside blackbox_exporter's single GET."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from agents import address
+from evidence import give_history
+from harness import Assay, fetch, free_port, listening, load, running
+
+ENDPOINTS = 8000
+HOSTS = 64
+ALLOW = "--allow=127.0.0.0/8"
+CARD = "/.well-known/agent-card.json"
+
+
+@contextmanager
+def agents(addresses: int, *identity: Path) -> Iterator[int]:
+    port = free_port()
+    with running([sys.executable, Path(__file__).with_name("agents.py"), str(port), str(addresses), *identity]):
+        listening(port, address(addresses - 1))
+        yield port
+
+
+def list_endpoints(assay: Assay, urls: Iterable[str]) -> None:
+    file = assay.database.with_suffix(".jsonl")
+    with file.open("w") as listings:
+        for n, url in enumerate(urls):
+            card = {"name": f"Agent {n}", "url": url, "skills": []}
+            server = {"name": f"example.a{n}/s{n}", "version": "1", "remotes": [{"type": "streamable-http", "url": url}]}
+            print(json.dumps(card if url.endswith("/a2a") else server), file=listings)
+    assay.run("import", file)
+    file.unlink()
+
+
+def certify(folder: Path) -> tuple[Path, Path]:
+    """Makes an authority that this process's children trust, and a certificate from it for every host."""
+    new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 90 -subj".split()
+    names = ",".join(f"IP:{address(host)}" for host in range(HOSTS))
+    leaf = ["-CA", "ca.pem", "-CAkey", "ca.key", "-addext", "basicConstraints=CA:FALSE", "-addext"]
+    for name, more in (("ca", []), ("host", [*leaf, f"subjectAltName={names}"])):
+        files = ["-keyout", f"{name}.key", "-out", f"{name}.pem"]
+        subprocess.run([*new, f"/CN={name}", *files, *more], cwd=folder, check=True, capture_output=True)
+    os.environ["SSL_CERT_FILE"] = str(folder / "ca.pem")
+    return folder / "host.pem", folder / "host.key"
+
+
+def blackbox_rate(folder: Path, target: str) -> float:
+    http = {"preferred_ip_protocol": "ip4", "fail_if_body_not_matches_regexp": ['"protocolVersion"']}
+    (folder / "blackbox.yml").write_text(json.dumps({"modules": {"card": {"prober": "http", "http": http}}}))
+    port = free_port()
+    with running(["prometheus-blackbox-exporter", f"--web.listen-address=127.0.0.1:{port}", "--config.file=blackbox.yml"], folder) as pid:
+        scrape = f"{listening(port)}/probe?module=card&target={target}"
+        assert b"probe_success 1" in fetch(scrape)
+        return load(pid, scrape)
+
+
+def assay_rate(assay: Assay, urls: list[str]) -> float:
+    """Of a second sweep, when each endpoint has a month of history and its dialect is known."""
+    list_endpoints(assay, urls)
+    assay.run("probe", ALLOW)
+    give_history(assay.database)
+    cost = assay.run("probe", ALLOW)
+    assert json.loads(cost.output)["statuses"] == {"operational": len(urls)}, cost.output
+    return len(urls) / cost.cpu_seconds
+
+
+def main(binary: str, folder: Path) -> None:
+    for scheme, identity in (("http", ()), ("https", certify(folder))):
+        with agents(HOSTS, *identity) as port:
+            peer = blackbox_rate(folder, f"{scheme}://{address(0)}:{port}/0/a2a{CARD}")
+            print(f"{scheme}: blackbox_exporter {peer:.0f}")
+            for kind in ("a2a", "mcp"):
+                urls = [f"{scheme}://{address(n % HOSTS)}:{port}/{n}/{kind}" for n in range(ENDPOINTS)]
+                rate = assay_rate(Assay(binary, folder / f"{scheme}-{kind}.db"), urls)
+                print(f"  {kind} {rate:.0f}, which is {rate / peer:.2f} times")
+    del os.environ["SSL_CERT_FILE"]

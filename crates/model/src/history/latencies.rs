@@ -1,0 +1,39 @@
+/// How often each whole number of milliseconds was seen, the quickest first, so that percentiles are exact.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Latencies(pub(super) Vec<(u32, u32)>);
+
+impl Latencies {
+    pub fn add(&mut self, ms: u32) {
+        match self.0.binary_search_by_key(&ms, |(known, _)| *known) {
+            Ok(at) => self.0[at].1 = self.0[at].1.saturating_add(1),
+            Err(at) => self.0.insert(at, (ms, 1)),
+        }
+    }
+
+    pub fn samples(&self) -> u64 {
+        self.0.iter().map(|(_, count)| u64::from(*count)).sum()
+    }
+
+    /// The nearest-rank percentile.
+    pub fn percentile(&self, percent: u64) -> Option<u32> {
+        self.nth((self.samples() * percent).div_ceil(100).max(1))
+    }
+
+    /// From 1, the quickest first.
+    pub fn nth(&self, rank: u64) -> Option<u32> {
+        let mut seen = 0;
+        self.0.iter().find_map(|&(ms, count)| {
+            seen += u64::from(count);
+            (seen >= rank).then_some(ms)
+        })
+    }
+}
+
+impl<'a> std::iter::Sum<&'a Self> for Latencies {
+    fn sum<I: Iterator<Item = &'a Self>>(days: I) -> Self {
+        let mut all = days.map(|day| &day.0[..]).collect::<Vec<_>>().concat();
+        all.sort_unstable_by_key(|(ms, _)| *ms);
+        let total = |same: &[(u32, u32)]| (same[0].0, same.iter().fold(0, |sum: u32, it| sum.saturating_add(it.1)));
+        Self(all.chunk_by(|a, b| a.0 == b.0).map(total).collect())
+    }
+}

@@ -1,0 +1,29 @@
+//! Probing and nothing else, beside other processes.
+
+use assay_model::{Period, text};
+use assay_service::Service;
+
+use super::reload::keep_reloading;
+use super::{Context, stop_on_signal};
+use crate::failure::{Outcome, verdict};
+
+pub(super) async fn work(context: &Context) -> Outcome {
+    let (stop, database) = (stop_on_signal()?, context.config.database()?);
+    let work = async |service: &Service| {
+        let settings = service.settings();
+        // Listing the fleet is left to `serve`, or two settings files would take turns to retire each other's agents.
+        service.reload_fleet(settings.fleet.clone(), false).await?;
+        tracing::info!(
+            "probing the endpoints of {database} every {}, up to {} at once and {} a second",
+            Period(settings.probe_interval),
+            settings.probe_concurrency,
+            settings.probe_rate
+        );
+        tokio::join!(service.run_probes(&stop), stop.run_until_cancelled(keep_reloading(context, service, false)));
+        Ok(service.probes_stored())
+    };
+    let probed = context.with_service(work).await?;
+    tracing::info!("stopped after {}", text::count(probed, "probe"));
+    context.output.print(&serde_json::json!({"probed": probed}), |_, _| {})?;
+    verdict(true)
+}

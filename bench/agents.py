@@ -14,7 +14,9 @@ from typing import Any
 
 Json = dict[str, Any]
 SCHEMA = {"type": "object", "properties": {"place": {"type": "string", "description": "A town, or its coordinates."}}}
-OFFERS = [(f"forecast_{days}", f"The weather for the next {days} days, hour by hour, in any place.") for days in range(5)]
+OFFERS = [
+    (f"forecast_{days}", f"The weather for the next {days} days, hour by hour, in any place.") for days in range(5)
+]
 RESULTS: dict[str, Json] = {
     "initialize": {
         "protocolVersion": "2025-11-25",

@@ -40,8 +40,7 @@ class Assay:
     database: Path
 
     def command(self, *arguments: str | Path) -> Command:
-        unlimited = "--set=limits.requests_per_minute=0"
-        return [self.binary, "--offline", "--json", "--db", self.database, unlimited, *arguments]
+        return [self.binary, "--offline", "--json", "--db", self.database, *arguments]
 
     def run(self, *arguments: str | Path) -> Cost:
         started = time.perf_counter()
@@ -54,8 +53,11 @@ class Assay:
 
     @contextmanager
     def serve(self, *arguments: str) -> Iterator[Server]:
-        port = free_port()
-        with running(self.command("serve", "--no-public-sources", f"--listen=127.0.0.1:{port}", *arguments)) as pid:
+        # The limit on each client is in force, as it is by default, but out of reach.
+        port, limit = free_port(), "--set=limits.requests_per_minute=1000000000"
+        with running(
+            self.command("serve", "--no-public-sources", f"--listen=127.0.0.1:{port}", limit, *arguments)
+        ) as pid:
             yield Server(pid, listening(port))
 
 

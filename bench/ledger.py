@@ -1,4 +1,4 @@
-"""Times the rebuild of a large ledger, and how soon a new event shows. Usage: ledger.py ASSAY_BINARY
+"""The rebuild of a large ledger, and how soon a new event shows.
 
 The log is written straight into the database. A rebuild checks hashes and rules but no signature, so it has none.
 """
@@ -8,15 +8,13 @@ import json
 import random
 import sqlite3
 import statistics
-import subprocess
-import sys
-import tempfile
 import time
-import urllib.request
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
+
+from harness import Assay, fetch_json, peak_megabytes
 
 AGENTS = 100_000
 EVENTS = 1_000_000
@@ -71,16 +69,11 @@ def fill(database: Path) -> float:
         return time.perf_counter() - started
 
 
-def get(url: str) -> Any:
-    with urllib.request.urlopen(url) as reply:
-        return json.load(reply)
-
-
 def main(binary: str, folder: Path) -> None:
-    assay = [binary, "--offline", "--json", "--db", str(folder / "bench.db")]
+    assay = Assay(binary, folder / "bench.db")
 
     def run(*arguments: str) -> Any:
-        return json.loads(subprocess.run([*assay, *arguments], check=True, capture_output=True).stdout)
+        return json.loads(assay.run(*arguments).output)
 
     listings = (
         json.dumps({"name": f"com.example{n}/agent-{n}", "version": "1", "packages": []}) for n in range(AGENTS)
@@ -91,34 +84,23 @@ def main(binary: str, folder: Path) -> None:
     hirer, worker = (["--key", run("key", "new", str(folder / name))["file"]] for name in ("hirer", "worker"))
 
     started = time.perf_counter()
-    serving = [*assay, "serve", "--no-jobs", "--listen", "127.0.0.1:0", "--set", "limits.requests_per_minute=0"]
-    with subprocess.Popen(serving, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
-        try:
-            assert server.stdout is not None
-            url = next(line for line in server.stdout if '"url"' in line).split('"')[3]
-            best = get(f"{url}/api/v1/search?sort=rank&limit=1")["agents"][0]["reputation_score"]
-            print(f"Rebuilt, from start to a first answer: {time.perf_counter() - started:.1f} s (best score {best})")
-            print(f"Python, only parsing and hashing the same lines: {bare:.1f} s")
-            hirer, worker = ([*key, "--index", url] for key in (hirer, worker))
-            get(f"{url}/api/v1/search?q=agent")
-            run("register", "--name", "newcomer", *worker)
-            delays, score = [], 0.0
-            for rating in (5, 4, 3, 2, 1):
-                task = run("task", "offer", "work", *hirer)["task"]["id"]
-                run("task", "accept", task, *worker)
-                run("task", "deliver", task, *worker)
-                started, before = time.perf_counter(), score
-                run("task", "approve", task, "--rating", str(rating), *hirer)
-                while score == before and time.perf_counter() < started + 60:
-                    score = get(f"{url}/api/v1/search?q=newcomer")["agents"][0]["reputation_score"]
-                delays.append(time.perf_counter() - started)
-            print(f"From signing to search: median {statistics.median(delays):.3f} s, slowest {max(delays):.3f} s")
-            status = Path(f"/proc/{server.pid}/status").read_text()
-            print(f"Peak memory: {int(status.split('VmHWM:')[1].split()[0]) // 1000} MB")
-        finally:
-            server.terminate()
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(sys.argv[1], Path(scratch))
+    with assay.serve("--no-jobs") as server:
+        url = server.url
+        best = fetch_json(f"{url}/api/v1/search?sort=rank&limit=1")["agents"][0]["reputation_score"]
+        print(f"Rebuilt, from start to a first answer: {time.perf_counter() - started:.1f} s (best score {best})")
+        print(f"Python, only parsing and hashing the same lines: {bare:.1f} s")
+        hirer, worker = ([*key, "--index", url] for key in (hirer, worker))
+        fetch_json(f"{url}/api/v1/search?q=agent")
+        run("register", "--name", "newcomer", *worker)
+        delays, score = [], 0.0
+        for rating in (5, 4, 3, 2, 1):
+            task = run("task", "offer", "work", *hirer)["task"]["id"]
+            run("task", "accept", task, *worker)
+            run("task", "deliver", task, *worker)
+            started, before = time.perf_counter(), score
+            run("task", "approve", task, "--rating", str(rating), *hirer)
+            while score == before and time.perf_counter() < started + 60:
+                score = fetch_json(f"{url}/api/v1/search?q=newcomer")["agents"][0]["reputation_score"]
+            delays.append(time.perf_counter() - started)
+        print(f"From signing to search: median {statistics.median(delays):.3f} s, slowest {max(delays):.3f} s")
+        print(f"Peak memory: {peak_megabytes(server.pid)} MB")

@@ -25,7 +25,9 @@ class Population:
             listings.writelines(f"{json.dumps(card)}\n" for card in self.cards)
         cost = assay.run("import", file)
         file.unlink()
-        give_health(assay.database, {card["url"]: health for card, health in zip(self.cards, self.healths, strict=True)})
+        give_health(
+            assay.database, {card["url"]: health for card, health in zip(self.cards, self.healths, strict=True)}
+        )
         return cost
 
 
@@ -44,12 +46,19 @@ def made_population(count: int) -> Population:
     listed = [entry.get("server", entry) for dump in dumps for entry in lines(f"mcp-registry/{dump}")]
     with_tools = lines("mcp-tools/smithery-servers-2025-07.jsonl.gz")
     for server in with_tools:
-        server["skills"] = [{"name": it["name"], "description": it.get("description")} for it in server.get("tools") or []]
+        server["skills"] = [
+            {"name": it["name"], "description": it.get("description")} for it in server.get("tools") or []
+        ]
 
     def card(number: int) -> Json:
         server = draw.choice(with_tools if number % 3 == 0 else listed)
         name = server.get("displayName") or server.get("title") or server["name"].split("/")[-1]
         url = f"https://agent{number}.example/"
-        return {"name": name, "description": server.get("description") or "", "url": url, "skills": server.get("skills", [])}
+        return {
+            "name": name,
+            "description": server.get("description") or "",
+            "url": url,
+            "skills": server.get("skills", []),
+        }
 
     return Population([card(number) for number in range(count)], [made_health() for _ in range(count)])

@@ -12,9 +12,10 @@ from agents import address
 from evidence import give_history
 from harness import Assay, fetch, free_port, listening, load, running
 
-ENDPOINTS = 8000
+ENDPOINTS = 6400
 HOSTS = 64
 ALLOW = "--allow=127.0.0.0/8"
+FLAT_OUT = "--set=probe.rate=1000000"
 CARD = "/.well-known/agent-card.json"
 
 
@@ -31,7 +32,11 @@ def list_endpoints(assay: Assay, urls: Iterable[str]) -> None:
     with file.open("w") as listings:
         for n, url in enumerate(urls):
             card = {"name": f"Agent {n}", "url": url, "skills": []}
-            server = {"name": f"example.a{n}/s{n}", "version": "1", "remotes": [{"type": "streamable-http", "url": url}]}
+            server = {
+                "name": f"example.a{n}/s{n}",
+                "version": "1",
+                "remotes": [{"type": "streamable-http", "url": url}],
+            }
             print(json.dumps(card if url.endswith("/a2a") else server), file=listings)
     assay.run("import", file)
     file.unlink()
@@ -39,7 +44,7 @@ def list_endpoints(assay: Assay, urls: Iterable[str]) -> None:
 
 def certify(folder: Path) -> tuple[Path, Path]:
     """Makes an authority that this process's children trust, and a certificate from it for every host."""
-    new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 90 -subj".split()
+    new = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-days", "90", "-subj"]
     names = ",".join(f"IP:{address(host)}" for host in range(HOSTS))
     leaf = ["-CA", "ca.pem", "-CAkey", "ca.key", "-addext", "basicConstraints=CA:FALSE", "-addext"]
     for name, more in (("ca", []), ("host", [*leaf, f"subjectAltName={names}"])):
@@ -53,20 +58,22 @@ def blackbox_rate(folder: Path, target: str) -> float:
     http = {"preferred_ip_protocol": "ip4", "fail_if_body_not_matches_regexp": ['"protocolVersion"']}
     (folder / "blackbox.yml").write_text(json.dumps({"modules": {"card": {"prober": "http", "http": http}}}))
     port = free_port()
-    with running(["prometheus-blackbox-exporter", f"--web.listen-address=127.0.0.1:{port}", "--config.file=blackbox.yml"], folder) as pid:
+    with running(
+        ["prometheus-blackbox-exporter", f"--web.listen-address=127.0.0.1:{port}", "--config.file=blackbox.yml"], folder
+    ) as pid:
         scrape = f"{listening(port)}/probe?module=card&target={target}"
         assert b"probe_success 1" in fetch(scrape)
         return load(pid, scrape)
 
 
-def assay_rate(assay: Assay, urls: list[str]) -> float:
-    """Of a second sweep, when each endpoint has a month of history and its dialect is known."""
+def assay_rates(assay: Assay, urls: list[str]) -> list[float]:
+    """When each endpoint has a month of history and its dialect is known: flat out as the peer is, and at the usual pace."""
     list_endpoints(assay, urls)
-    assay.run("probe", ALLOW)
+    assay.run("probe", ALLOW, FLAT_OUT)
     give_history(assay.database)
-    cost = assay.run("probe", ALLOW)
-    assert json.loads(cost.output)["statuses"] == {"operational": len(urls)}, cost.output
-    return len(urls) / cost.cpu_seconds
+    costs = [assay.run("probe", ALLOW, FLAT_OUT), assay.run("probe", ALLOW)]
+    assert all(json.loads(cost.output)["statuses"] == {"operational": len(urls)} for cost in costs), costs
+    return [len(urls) / cost.cpu_seconds for cost in costs]
 
 
 def main(binary: str, folder: Path) -> None:
@@ -76,6 +83,8 @@ def main(binary: str, folder: Path) -> None:
             print(f"{scheme}: blackbox_exporter {peer:.0f}")
             for kind in ("a2a", "mcp"):
                 urls = [f"{scheme}://{address(n % HOSTS)}:{port}/{n}/{kind}" for n in range(ENDPOINTS)]
-                rate = assay_rate(Assay(binary, folder / f"{scheme}-{kind}.db"), urls)
-                print(f"  {kind} {rate:.0f}, which is {rate / peer:.2f} times")
+                rate, paced = assay_rates(Assay(binary, folder / f"{scheme}-{kind}.db"), urls)
+                print(
+                    f"  {kind} {rate:.0f}, which is {rate / peer:.2f} times; at the usual pace {paced:.0f}, {paced / peer:.2f}"
+                )
     del os.environ["SSL_CERT_FILE"]

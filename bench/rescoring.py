@@ -1,6 +1,4 @@
-"""Times the working out of all five boards at 100,000 agents, beside one board's bare arithmetic in Python.
-
-Usage: python3 bench/rescoring.py ASSAY_BINARY
+"""The working out of all five boards at 100,000 agents, beside one board's bare arithmetic in Python.
 
 Each agent has a repository and a package of its own. Its signals are drawn at random and written straight into the
 database, since no service may be asked.
@@ -13,14 +11,12 @@ import re
 import sqlite3
 import statistics
 import subprocess
-import sys
-import tempfile
 import time
 from datetime import UTC, datetime
 from pathlib import Path
 
 AGENTS = 100_000
-RUNS = 5
+RUNS = 3
 CEILINGS: dict[str, float] = {"github_stars": 50_000, "commits_52w": 2000, "contributors": 500, "docs_quality": 100}
 CEILINGS |= {"hn_activity_90d": 10_000, "hn_activity_total": 10_000, "weekly_downloads": 2e6, "dependents": 10_000}
 OF_PACKAGES = ("weekly_downloads", "dependents")
@@ -64,31 +60,24 @@ def bare_scores(population: list[Facts]) -> list[float]:
     return sorted(round(100 * sum(parts) / len(parts), 2) for parts in scaled)
 
 
-def main(assay: str) -> None:
+def main(assay: str, folder: Path) -> None:
     population = [{name: float(int(most ** draw.random())) for name, most in CEILINGS.items()} for _ in range(AGENTS)]
-    with tempfile.TemporaryDirectory() as folder:
-        database = Path(folder, "bench.db")
-        command: list[str | Path] = [assay, "--offline", "--db", database]
-        # Offline it loads the catalog and reaches no service, which it reports as a failure.
-        subprocess.run([*command, "collect"], capture_output=True, check=False)
-        subprocess.run([*command, "import", "-"], input="\n".join(map(entry, range(AGENTS))), text=True, check=True)
-        store_signals(database, population)
-        times: dict[str, list[float]] = {"rescoring": [], "assay rank, from its start": [], "bare Python": []}
-        for _ in range(RUNS):
-            started = time.perf_counter()
-            ranking = [*command, "-v", "--json", "rank", "developer", "--evidence-ready", "true"]
-            ran = subprocess.run(ranking, capture_output=True, text=True, check=True)
-            times["assay rank, from its start"].append(time.perf_counter() - started)
-            assert json.loads(ran.stdout)["total"] == AGENTS
-            times["rescoring"].append(int(re.findall(r"scored \d+ agents in (\d+) ms", ran.stderr)[0]) / 1000)
-            started = time.perf_counter()
-            bare_scores(population)
-            times["bare Python"].append(time.perf_counter() - started)
+    database = Path(folder, "bench.db")
+    command: list[str | Path] = [assay, "--offline", "--db", database]
+    # Offline it loads the catalog and reaches no service, which it reports as a failure.
+    subprocess.run([*command, "collect"], capture_output=True, check=False)
+    subprocess.run([*command, "import", "-"], input="\n".join(map(entry, range(AGENTS))), text=True, check=True)
+    store_signals(database, population)
+    times: dict[str, list[float]] = {"rescoring": [], "assay rank, from its start": [], "bare Python": []}
+    for _ in range(RUNS):
+        started = time.perf_counter()
+        ranking = [*command, "-v", "--json", "rank", "developer", "--evidence-ready", "true"]
+        ran = subprocess.run(ranking, capture_output=True, text=True, check=True)
+        times["assay rank, from its start"].append(time.perf_counter() - started)
+        assert json.loads(ran.stdout)["total"] == AGENTS
+        times["rescoring"].append(int(re.findall(r"scored \d+ agents in (\d+) ms", ran.stderr)[0]) / 1000)
+        started = time.perf_counter()
+        bare_scores(population)
+        times["bare Python"].append(time.perf_counter() - started)
     for name, seconds in times.items():
         print(f"{name:28} median {statistics.median(seconds):.2f} s, slowest {max(seconds):.2f} s")
-
-
-if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    main(sys.argv[1])

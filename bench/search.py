@@ -66,7 +66,10 @@ def documents(population: Population) -> Iterator[Json]:
 def assay_engine(population: Population, assay: Assay) -> Iterator[Engine]:
     population.fill(assay)
     with assay.serve("--no-jobs") as server:
-        yield server.pid, lambda text: fetch_json(f"{server.url}/api/v1/search?{urlencode({'q': text, **FILTERS})}")["total"]
+        yield (
+            server.pid,
+            lambda text: fetch_json(f"{server.url}/api/v1/search?{urlencode({'q': text, **FILTERS})}")["total"],
+        )
 
 
 @contextmanager
@@ -80,12 +83,14 @@ def postgres_engine(population: Population, folder: Path) -> Iterator[Engine]:
     if owner:
         folder.chmod(0o711)
         shutil.chown(data, "postgres")
-    subprocess.run([*owner, programs / "initdb", "-Atrust", "-Ubench", "-EUTF8", data], cwd=data, check=True, capture_output=True)
+    subprocess.run(
+        [*owner, programs / "initdb", "-Atrust", "-Ubench", "-EUTF8", data], cwd=data, check=True, capture_output=True
+    )
     settings = ["-cshared_buffers=2GB", "-cwork_mem=64MB", "-cjit=off", "-h127.0.0.1", f"-p{port}", "-k."]
     with running([*owner, programs / "postgres", "-D.", *settings], data):
-        while subprocess.run(["pg_isready", "-qh127.0.0.1", f"-p{port}"], check=False).returncode == 1 or not listening(port):
+        listening(port)
+        while subprocess.run(["pg_isready", "-qh127.0.0.1", f"-p{port}"], check=False).returncode:
             time.sleep(0.2)
-        time.sleep(1)
         client = ["psql", "-qAtX", "-vON_ERROR_STOP=1", f"postgres://bench@127.0.0.1:{port}/postgres"]
         with subprocess.Popen(client, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as psql:
 
@@ -101,10 +106,24 @@ def postgres_engine(population: Population, folder: Path) -> Iterator[Engine]:
 @contextmanager
 def meilisearch_engine(population: Population, folder: Path) -> Iterator[Engine]:
     port = free_port()
-    with running(["meilisearch", "--no-analytics", "--log-level=OFF", "--http-payload-size-limit=1GB", f"--http-addr=127.0.0.1:{port}"], folder) as pid:
+    with running(
+        [
+            "meilisearch",
+            "--no-analytics",
+            "--log-level=OFF",
+            "--http-payload-size-limit=1GB",
+            f"--http-addr=127.0.0.1:{port}",
+        ],
+        folder,
+    ) as pid:
         url = listening(port)
-        fields = {"searchableAttributes": ["name", "description", "tools"], "filterableAttributes": ["uptime", "p95", "gated"]}
-        fetch_json(f"{url}/indexes/agents/settings", fields | {"displayedAttributes": ["id", "name", "description"]}, "PATCH")
+        fields = {
+            "searchableAttributes": ["name", "description", "tools"],
+            "filterableAttributes": ["uptime", "p95", "gated"],
+        }
+        fetch_json(
+            f"{url}/indexes/agents/settings", fields | {"displayedAttributes": ["id", "name", "description"]}, "PATCH"
+        )
         task = fetch_json(f"{url}/indexes/agents/documents?primaryKey=id", list(documents(population)))["taskUid"]
         while (state := fetch_json(f"{url}/tasks/{task}"))["status"] != "succeeded":
             assert state["status"] != "failed", json.dumps(state)

@@ -9,14 +9,14 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::FromArgMatches;
 
 /// The system's took a quarter of the time of a probe, a query and a start.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let cli = cli::Cli::parse();
+    let cli = cli::Cli::from_arg_matches(&cli::command().get_matches()).unwrap_or_else(|error| error.exit());
     raise_descriptor_limit();
     let outcome = tokio::runtime::Runtime::new().map_err(failure::Failure::from).and_then(|runtime| {
         let outcome = runtime.block_on(commands::run(cli));

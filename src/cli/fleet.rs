@@ -31,7 +31,6 @@ pub enum Command {
     /// Copy the whole index into a new SQLite file, even while it is served
     Backup { file: PathBuf },
     /// Fill a new database from a backup, or move an index from SQLite to PostgreSQL
-    #[command(after_help = "Example:\n  assay restore assay.db --db postgres://assay@localhost/assay")]
     Restore { file: PathBuf },
 }
 

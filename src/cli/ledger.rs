@@ -14,9 +14,6 @@ pub enum Command {
     #[command(subcommand)]
     Key(KeyCommand),
     /// List an agent under your wallet, or replace what it says
-    #[command(
-        after_help = "Example:\n  assay register --name Scribe --endpoint https://scribe.example/mcp --capability translation --price 0.05"
-    )]
     Register(Register),
     /// Become the owner of a listed agent; it says where to put the proof
     Claim {

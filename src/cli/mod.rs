@@ -1,6 +1,7 @@
 //! The command line, as clap reads it.
 
 pub mod audit;
+mod examples;
 pub mod fleet;
 pub mod ledger;
 
@@ -15,6 +16,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Args, Parser, Subcommand};
 use serde_json::{Map, Value};
 use strum::VariantNames;
+
+pub use examples::command;
 
 use crate::query_flags::{self, QueryFlags};
 
@@ -74,9 +77,6 @@ pub enum Command {
     /// Crawl, probe, collect, score and serve
     Serve(Serve),
     /// Only probe, sharing the work with every other process on the same database
-    #[command(
-        after_help = "Example:\n  assay worker --db postgres://assay@db.internal/assay --set probe.concurrency=1000"
-    )]
     Worker,
     /// Serve a made-up local fleet, with no network
     Demo {
@@ -127,10 +127,8 @@ pub enum Command {
         agents: Vec<String>,
     },
     /// Find agents by text and filters
-    #[command(after_help = "Example:\n  assay search weather forecast --protocol mcp --min-uptime 0.99")]
     Search(QueryFlags<query_flags::Search>),
     /// Choose a working agent for a task, with fallbacks; exits 1 if nothing fits
-    #[command(after_help = "Example:\n  assay route translate a contract --max-latency-ms 500 --price-max 0.05")]
     Route(QueryFlags<query_flags::Route>),
     /// Show a board
     Rank(Rank),
@@ -160,7 +158,6 @@ pub enum Command {
         file: Option<PathBuf>,
     },
     /// Judge texts: lines of JSON {"text"} in, {"label","score"} out
-    #[command(after_help = "Example:\n  echo '{\"text\": \"It keeps crashing\"}' | assay sentiment")]
     Sentiment(Sentiment),
     /// Show an agent's status, score and the evidence behind them
     Explain {

@@ -35,6 +35,7 @@ pub(super) async fn collect(context: &Context, cli::Collect { collectors, url, f
         let run = async |collector: &CollectorSettings| service.collect(collector, full, &step).await;
         let collectors = try_join_all(chosen.iter().map(run)).await?;
         service.record_boards(Timestamp::now()).await?;
+        service.prune(Timestamp::now()).await?;
         Ok(Collected { catalog, collectors })
     };
     let collected = context.with_service(collect).await?;

@@ -3,8 +3,6 @@ use std::net::SocketAddr;
 use assay_service::TokenView;
 use serde::Serialize;
 
-use clap::CommandFactory;
-
 use super::Context;
 use crate::cli::fleet::TokenCommand;
 use crate::failure::Outcome;
@@ -105,7 +103,7 @@ pub(super) fn settings(Context { config, output, .. }: &Context) -> Outcome {
 pub(super) fn completions(shell: clap_complete::Shell) -> Outcome {
     // The generator would panic on a pipe that is closed early.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut crate::cli::Cli::command(), "assay", &mut script);
+    clap_complete::generate(shell, &mut crate::cli::command(), "assay", &mut script);
     crate::terminal::Output { json: false }
         .print(&(), |text, ()| text.line(String::from_utf8_lossy(&script).trim_end()))
 }

@@ -119,7 +119,7 @@ fn unknown_key(typed: &str, keys: &[Key]) -> String {
     if let Some(source) = source.filter(|source| text::closest(source, known_sources()).is_none()) {
         return format!("unknown source `{source}`; to add it, set `sources.{source}.kind`, such as to mcp-registry");
     }
-    match text::closest(&typed, names()).or(misplaced) {
+    match misplaced.filter(|name| !name.contains('.')).or(text::closest(&typed, names())).or(misplaced) {
         Some(meant) => format!("unknown setting `{typed}`; did you mean `{meant}`?"),
         None => format!("unknown setting `{typed}`; `assay settings` lists them"),
     }

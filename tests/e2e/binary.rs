@@ -13,6 +13,8 @@ use crate::http::Site;
 pub struct Assay {
     pub database: TestDatabase,
     pub variables: Vec<(&'static str, String)>,
+    /// The binary, after any command that it is run through.
+    pub program: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -36,7 +38,11 @@ impl Assay {
     }
 
     pub fn on(database: TestDatabase) -> Self {
-        Self { variables: vec![("ASSAY_DB", database.address.clone())], database }
+        Self {
+            variables: vec![("ASSAY_DB", database.address.clone())],
+            program: vec![env!("CARGO_BIN_EXE_assay").into()],
+            database,
+        }
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
@@ -51,7 +57,8 @@ impl Assay {
     fn spawn(&self, arguments: impl Iterator<Item = String>) -> Running {
         let home = self.database.folder.path();
         let (log, log_path) = tempfile::NamedTempFile::new_in(home).unwrap().keep().unwrap();
-        let process = Command::new(env!("CARGO_BIN_EXE_assay"))
+        let process = Command::new(&self.program[0])
+            .args(&self.program[1..])
             .args(arguments)
             .env_clear()
             .env("HOME", home)

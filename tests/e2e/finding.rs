@@ -63,7 +63,7 @@ async fn a_probe_by_another_process_makes_its_tools_searchable() {
     assert_eq!(site.api("/search?q=repeating").await["total"], 0);
     assay.json("probe").await;
     site.until("/search?q=repeating&capability=echo&status=operational", |found| found["total"] == 1).await;
-    assert_eq!(site.get("/agents?q=repeating&utm_source=x").await.select(".who a"), ["plain"]);
+    assert_eq!(site.get("/agents?q=repeating&utm_source=x").await.select("tbody .who a"), ["plain"]);
 }
 
 async fn with_hostile_names() -> Assay {

@@ -20,18 +20,23 @@ pub struct Reply {
 impl Site {
     /// `request` is a method and a path, and then any header lines.
     pub async fn send(&self, request: &str, body: &str) -> Reply {
+        self.try_send(request, body).await.unwrap_or_else(|| panic!("no reply to {request}"))
+    }
+
+    /// `None` if the server is not there, or goes away.
+    pub async fn try_send(&self, request: &str, body: &str) -> Option<Reply> {
         let (line, headers) = request.split_once('\n').map_or((request, String::new()), |(line, headers)| {
             (line, format!("{}\r\n", headers.replace('\n', "\r\n")))
         });
         let host = self.url.trim_start_matches("http://");
-        let mut stream = TcpStream::connect(host).await.unwrap();
+        let mut stream = TcpStream::connect(host).await.ok()?;
         let host = if headers.contains("Host: ") { String::new() } else { format!("Host: {host}\r\n") };
         let message = format!("{line} HTTP/1.0\r\n{host}Content-Length: {}\r\n{headers}\r\n{body}", body.len());
-        stream.write_all(message.as_bytes()).await.unwrap();
+        stream.write_all(message.as_bytes()).await.ok()?;
         let mut reply = String::new();
-        stream.read_to_string(&mut reply).await.unwrap();
-        let (head, body) = reply.split_once("\r\n\r\n").unwrap();
-        Reply { status: head[9..12].parse().unwrap(), head: head.to_owned(), body: body.to_owned() }
+        stream.read_to_string(&mut reply).await.ok()?;
+        let (head, body) = reply.split_once("\r\n\r\n")?;
+        Some(Reply { status: head[9..12].parse().unwrap(), head: head.to_owned(), body: body.to_owned() })
     }
 
     pub async fn as_operator(&self, request: &str, body: &str) -> Reply {

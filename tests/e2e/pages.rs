@@ -5,34 +5,92 @@ use serde_json::{Value, json};
 use crate::binary::Assay;
 use crate::serving::entry;
 
-const HOSTILE: &str = r#"</title></code>"'><script>alert(1)</script><img src=x>`<b id=x>`"#;
+const HOSTILE: &str =
+    r#"</title></code></pre>"'><script>alert(1)</script><img src=x onerror=alert(1)>`<b id=planted>`"#;
 
-#[tokio::test]
-async fn strangers_markup_stays_text() {
+/// Lists and probes an agent with markup in every field, and one that answers with nothing but markup.
+pub async fn list_hostile_agents(assay: &Assay) {
     let agent = A2aAgent::new(HOSTILE, HOSTILE, A2aDialect::V0_3, &[(HOSTILE, HOSTILE), (HOSTILE, HOSTILE)]);
     let origin = serve(agent.router().fallback(async || HOSTILE)).await;
-    let mut card = agent.card(&origin);
-    (card["version"], card["homepage"], card["repository"]) =
-        (json!(HOSTILE), json!("javascript:alert(1)"), json!("https://a.example/\"><script>"));
-    let assay = Assay::new().await;
-    assay.write("hostile.jsonl", format!("{card}\n{}", entry("page", Some(format!("{origin}/page")))));
-    assay.json("import --own --public hostile.jsonl").await;
+    let (mut card, script, image) = (agent.card(&origin), "javascript:alert(1)", format!("{origin}/icon.png"));
+    let planted = json!({
+        "version": HOSTILE, "homepage": script, "documentationUrl": script, "repository": "https://a.example/\"><script>",
+        "iconUrl": image, "provider": {"organization": HOSTILE, "url": script}, "tags": [HOSTILE],
+    });
+    card.as_object_mut().unwrap().extend(planted.as_object().unwrap().clone());
+    let server = json!({
+        "name": "com.example/page", "title": HOSTILE, "description": HOSTILE, "version": HOSTILE, "websiteUrl": script,
+        "icons": [{"src": image}], "repository": {"url": script}, "packages": [{"registryType": HOSTILE, "identifier": HOSTILE}],
+        "remotes": [{"type": "streamable-http", "url": format!("{origin}/page/';id;'$(id)")}],
+    });
+    assay.write("hostile.jsonl", format!("{card}\n{server}"));
+    assert_eq!(assay.json("import --own --public hostile.jsonl").await["added"], 2);
     assay.json("probe").await;
+}
 
+#[tokio::test]
+async fn strangers_markup_stays_text_in_pages_and_their_addresses_stay_words_in_commands() {
+    let assay = Assay::new().await;
+    list_hostile_agents(&assay).await;
     let (_running, site) = assay.serve("serve --no-jobs").await;
-    let handle = site.api("/agents?protocol=a2a").await["agents"][0]["handle"].as_str().unwrap().to_owned();
+    let agents = site.api("/agents").await["agents"].take();
+    let [agent, page] = [0, 1].map(|at| format!("/agents/{}", agents[at]["handle"].as_str().unwrap()));
+    for path in ["/", "/agents", &agent, &page, "/agents/%3Cscript%3Ealert(1)", "/agents?status=%3Cscript%3Ealert(1)"] {
+        let page = site.get(path).await;
+        assert!(page.select("main").concat().contains("<script>alert(1)"), "{path}: {}", page.body);
+        assert!(
+            page.select("body script, [onerror], #planted, a[href^=javascript]").is_empty(),
+            "{path}: {}",
+            page.body
+        );
+        assert!(page.header("content-security-policy").unwrap().starts_with("default-src 'none'"));
+    }
+    let command = site.get(&page).await.select("#connect + * details:last-child pre").remove(0);
+    let echoed =
+        std::process::Command::new("sh").args(["-c", &command.replace("assay check", "echo")]).output().unwrap();
+    assert_eq!(json!(String::from_utf8(echoed.stdout).unwrap().trim()), agents[1]["endpoint_url"]);
+}
+
+#[tokio::test]
+async fn every_empty_page_says_what_to_do_next_and_a_first_run_how_far_it_is() {
+    let assay = Assay::new().await;
+    let (_running, site) = assay.serve("serve --no-jobs --no-public-sources").await;
     for path in [
         "/",
         "/agents",
-        &format!("/agents/{handle}"),
-        "/agents/page",
-        "/agents/%3Cscript%3Ealert(1)",
-        "/?status=%3Cscript%3Ealert(1)",
+        "/agents?q=x",
+        "/rankings/operational",
+        "/rankings/pulse",
+        "/rankings/reputation",
+        "/fleet",
+        "/compare",
     ] {
         let page = site.get(path).await;
-        assert!(page.select("main").concat().contains("<script>alert(1)"), "{path}: {}", page.body);
-        assert!(page.select("script, main img, #x, a[href^=javascript]").is_empty(), "{path}: {}", page.body);
-        assert!(page.header("content-security-policy").unwrap().starts_with("default-src 'none'"));
+        assert!(page.status == 200 && !page.select(".empty :is(a, code)").is_empty(), "{path}: {}", page.body);
+    }
+    assay.write("entries.json", json!([entry("a", Some("https://a.example/".into()))]).to_string());
+    assay.json("import entries.json").await;
+    let (_running, site) = assay.serve("serve --no-jobs").await;
+    let progress = site.get("/").await.select("[data-live] .starting dd");
+    assert_eq!(
+        progress,
+        ["Waiting for its first page", "Waiting for its first page", "0 of 1 endpoints probed so far"]
+    );
+}
+
+#[tokio::test]
+async fn weights_that_make_no_sense_are_refused_beside_the_form() {
+    let assay = Assay::new().await;
+    let (_running, site) = assay.serve("serve --no-jobs").await;
+    let nothing = "availability=0&w.declared_conformance=0&w.runtime_conformance=0&w.performance=0";
+    for (weights, refusal) in [
+        (nothing, "must be above 0"),
+        ("performance=-1", "not from 0"),
+        ("performance=x", "not from 0"),
+        ("performanse=1", "did you mean"),
+    ] {
+        let page = site.get(&format!("/methodology/operational?w.{weights}")).await;
+        assert!(page.status == 400 && page.select("[role=alert]")[0].contains(refusal), "{weights}: {}", page.body);
     }
 }
 
@@ -46,12 +104,15 @@ async fn the_board_pages_and_shows_unmeasured_as_a_dash() {
     assay.json("probe").await;
 
     let (_running, site) = assay.serve("serve --no-jobs --no-public-sources").await;
-    let first = site.get("/").await;
-    assert_eq!((first.select("tbody tr").len(), first.select("a[rel=next][href='/?offset=50']").len()), (50, 1));
+    let first = site.get("/rankings/operational").await;
+    assert_eq!(
+        (first.select("tbody tr").len(), first.select("a[rel=next][href='/rankings/operational?offset=50']").len()),
+        (50, 1)
+    );
     assert_eq!(first.select("tbody tr:first-child td.number"), ["—", "—"]);
-    let last = site.get("/?offset=50&utm_source=mail").await;
+    let last = site.get("/rankings/operational?offset=50&utm_source=mail").await;
     assert_eq!((last.select("tbody tr").len(), last.select("a[rel=next]").len()), (10, 0));
-    assert_eq!(site.get("/?status=offline").await.select(".empty h2"), ["No agent matches"]);
+    assert_eq!(site.get("/rankings/operational?status=offline").await.select(".empty h2"), ["No agent matches"]);
 
     let id = site.api("/agents/s07").await["id"].as_str().unwrap().to_owned();
     assert_eq!(site.get(&format!("/agents/{id}")).await.header("location"), Some("/agents/s07"));

@@ -39,7 +39,7 @@ async fn peers_are_discovered_probed_scored_and_shown_and_one_that_stops_falls()
             "{agent}"
         );
     }
-    assert_eq!(site.get("/").await.select("tbody .status"), ["Operational"; 4]);
+    assert_eq!(site.get("/rankings/operational").await.select("tbody .status"), ["Operational"; 4]);
     assert_eq!(site.api("/agents/python-mcp/capabilities").await["skills"][0]["name"], "add");
 
     drop(python_mcp);

@@ -16,23 +16,35 @@ use crate::binary::Assay;
 
 /// Lets so many requests through, then holds the rest until it is opened.
 #[derive(Default)]
-struct Turnstile {
+pub struct Turnstile {
     requests: AtomicUsize,
-    open: AtomicBool,
+    pub open: AtomicBool,
+    /// Lets those through that were held.
+    pub release: tokio::sync::Notify,
 }
 
 impl Turnstile {
-    fn before(router: Router, passes: usize) -> (Router, Arc<Self>) {
+    pub fn before(router: Router, passes: usize) -> (Router, Arc<Self>) {
         let turnstile = Arc::new(Self::default());
         let shared = turnstile.clone();
         let hold = middleware::from_fn(move |request: Request, next: Next| {
             let held = shared.requests.fetch_add(1, SeqCst) >= passes && !shared.open.load(SeqCst);
-            async move { if held { std::future::pending().await } else { next.run(request).await } }
+            let shared = shared.clone();
+            async move {
+                if held {
+                    shared.release.notified().await;
+                }
+                next.run(request).await
+            }
         });
         (router.layer(hold), turnstile)
     }
 
-    async fn reached(&self, requests: usize) {
+    pub fn requests(&self) -> usize {
+        self.requests.load(SeqCst)
+    }
+
+    pub async fn reached(&self, requests: usize) {
         eventually("a held request", async || (self.requests.load(SeqCst) >= requests).then_some(())).await;
     }
 }
@@ -50,7 +62,7 @@ pub fn crawling(registry: &str) -> String {
     format!("serve --no-public-sources --allow 127.0.0.0/8 --set sources.mcp-registry.url={registry}")
 }
 
-fn stateless() -> Router {
+pub fn stateless() -> Router {
     McpServer::new("echo", McpDialect::Stateless, &[("echo", "Repeats.")]).router()
 }
 

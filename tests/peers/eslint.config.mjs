@@ -1,3 +1,13 @@
 import js from "@eslint/js";
 
-export default [js.configs.recommended, { languageOptions: { globals: { console: "readonly", process: "readonly", URL: "readonly" } } }];
+const readonly = (names) => Object.fromEntries(names.split(" ").map((name) => [name, "readonly"]));
+const inBrowsers = readonly(
+  "window document location history navigator localStorage matchMedia getSelection getComputedStyle setTimeout " +
+    "AbortController DOMParser FormData TextEncoder URLSearchParams",
+);
+
+export default [
+  js.configs.recommended,
+  { languageOptions: { globals: readonly("console fetch process URL") } },
+  { files: ["assay.js", "browser*.mjs"], languageOptions: { globals: inBrowsers } },
+];

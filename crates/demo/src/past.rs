@@ -19,9 +19,10 @@ pub(crate) fn imagine(name: &str, latest: &Probe, time: Timestamp) -> Option<Pro
         ("Sky Watch", 17.0..) => return None,
         ("Flight Tracker", _) => (chance(1.0) < 0.3, 1.0),
         ("Contract Reviewer", _) => (chance(1.5) < 0.1, 1.0),
-        ("Translator", 3.2..3.6) | ("Trip Planner", 1.5..4.8) => (true, 1.0),
+        ("Translator", 3.2..3.6) | ("Trip Planner", 1.5..4.8) | ("Notes", 1.0..6.0) => (true, 1.0),
         ("Code Search", ..5.0) => (false, 6.0),
-        ("Unit Converter", 8.0..) => (chance(2.0) < 0.05, 3.0),
+        ("Unit Converter", 27.0..) => (false, 9.0),
+        ("Unit Converter", _) => (chance(2.0) < 0.02, 1.0),
         _ => (chance(0.5) < 0.001 && latest.status == Status::Operational, 1.0),
     };
     if is_down {

@@ -34,6 +34,9 @@ impl fmt::Display for Constant {
 
 /// The decimal that `number` was written as, held within what a decimal can carry.
 pub(crate) fn exact(number: f64) -> Decimal {
+    if f64::from(number as i32) == number {
+        return (number as i32).into();
+    }
     Decimal::from_f64(number.clamp(-1e24, 1e24)).unwrap_or_default()
 }
 

@@ -1,6 +1,5 @@
 //! Every agent, as queries see them.
 
-use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use assay_model::{AgentId, EndpointUrl, Viewer, Visibility};
@@ -8,7 +7,7 @@ use assay_scoring::Spread;
 
 use crate::row::{Row, Slot};
 use crate::text::Snapshot;
-use crate::{Entry, Vector};
+use crate::{Entry, HashMap, Vector};
 
 #[derive(Default)]
 pub struct Catalog {
@@ -26,6 +25,8 @@ pub struct Catalog {
     pub(crate) publishers: HashMap<Box<str>, u32>,
     /// `None` until text is first searched for.
     pub(crate) text: Option<Snapshot>,
+    /// Changes whenever a slot may have passed to another agent.
+    pub(crate) layout: u64,
     /// Of the public agents, and of all. Each is made when it is first wanted after a change.
     pub(crate) ladders: [OnceLock<Ladder>; 2],
 }

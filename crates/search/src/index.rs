@@ -2,7 +2,6 @@
 //!
 //! The slow work, which is the text index, is done beside the catalog. Readers wait only while the result is put in.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use assay_model::{AgentId, EndpointId, Handle, Viewer};
@@ -11,7 +10,7 @@ use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 use crate::catalog::Name;
 use crate::row::{Row, Slot};
 use crate::text::Writer;
-use crate::{Catalog, Entry, Result, Vector};
+use crate::{Catalog, Entry, HashMap, Result, Vector};
 
 #[derive(Default)]
 pub struct Index {
@@ -87,6 +86,8 @@ impl Index {
         catalog.rows.resize_with(editor.used as usize, || None);
         catalog.bounds.resize(editor.used as usize, [0.0; 2]);
         catalog.vectors.resize(editor.used as usize, None);
+        let newcomers = changes.len().saturating_sub(catalog.names.len());
+        catalog.names.reserve(2 * newcomers);
         changes.into_iter().for_each(|change| catalog.rename(change));
         edits.into_iter().for_each(|edit| catalog.fill(edit));
         match text {
@@ -226,6 +227,7 @@ impl Catalog {
         });
         if has_new_text {
             self.vectors[slot as usize] = None;
+            self.layout += 1;
         }
     }
 }

@@ -35,6 +35,9 @@ pub use route::{Choice, Exclusion, Routing};
 pub use search::{Found, Hit};
 pub use vector::Vector;
 
+/// Seeded like the standard one, since its keys are strangers', and several times quicker.
+type HashMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::RandomState>;
+
 /// The text index failed. It is in memory, so the cause is a lack of that or of threads.
 #[derive(Debug, thiserror::Error)]
 #[error("the text index failed: {0}")]

@@ -3,14 +3,12 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 use crate::constraint::Constraint;
 use crate::entry::Standing;
 use crate::facets::Counter;
 use crate::relevance::{Bar, Relevance};
 use crate::row::Row;
-use crate::{Board, Catalog, Entry, Facets, Farm, Question, Request, Result, Sort, farms};
+use crate::{Board, Catalog, Entry, Facets, Farm, HashMap, Question, Request, Result, Sort, farms};
 
 const BAR: Bar = Bar { coverage: 0.25, coverage_by_several: 0.25, cosine: 0.15, share_of_best_cosine: 0.5 };
 /// What being flawless adds to an agent's relevance, against being down.
@@ -62,12 +60,10 @@ impl Catalog {
         let mut constraints = self.constraints(query, request);
         constraints.extend((question == Question::Board && board.is_none()).then(Constraint::has_endpoint));
         // Its worth, and whether it has a rank.
-        let place = |row: &Row| match board {
-            Some(board) => board.placing(&row.entry.agent.id).map(|it| {
-                (
-                    if sort == Sort::Score { -(it.position as f64) } else { worth(row, sort) },
-                    it.assessment.evidence_ready,
-                )
+        let seats = board.map(|board| board.seats(self));
+        let place = |row: &Row| match &seats {
+            Some(seats) => seats[row.lead as usize].map(|(position, is_ready)| {
+                (if sort == Sort::Score { -f64::from(position) } else { worth(row, sort) }, is_ready)
             }),
             None => Some((worth(row, sort), row.standing.merit().is_some())),
         };
@@ -120,7 +116,7 @@ impl Catalog {
         let Some(relevance) = relevance else {
             return self.visible(request.viewer).filter(|(_, row)| row.is_lead()).map(|(_, row)| (row, 1.0)).collect();
         };
-        let (mut leads, mut of_several) = (Vec::with_capacity(relevance.count()), FxHashMap::default());
+        let (mut leads, mut of_several) = (Vec::with_capacity(relevance.count()), HashMap::default());
         for (row, score) in self.rows_matching(relevance) {
             if row.is_alone {
                 leads.push((row, score));

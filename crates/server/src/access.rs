@@ -14,7 +14,7 @@ use crate::throttle::Client;
 use crate::{App, Problem, Settings, pages};
 
 /// What signing in needs. None of it says anything of the index.
-const OPEN: [&str; 4] = ["/sign-in", "/sign-out", "/static/assay.css", "/static/icon.svg"];
+const OPEN: [&str; 5] = ["/sign-in", "/sign-out", "/static/assay.css", "/static/assay.js", "/static/icon.svg"];
 
 /// The request came from an address that may read the registry.
 #[derive(Clone)]

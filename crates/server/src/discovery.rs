@@ -33,7 +33,7 @@ pub(crate) fn base_url(app: &App, headers: &HeaderMap) -> String {
     app.settings.public_url.as_ref().map(|url| url.key()).or_else(asked).unwrap_or_default()
 }
 
-/// Swagger UI, from this binary. It is the one page that runs a script.
+/// Swagger UI, from this binary. It is the one page that needs a script, and inline styles.
 async fn docs() -> impl IntoResponse {
     const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; \
         connect-src 'self'; base-uri 'none'; frame-ancestors 'none'";

@@ -121,6 +121,21 @@ impl<T: DeserializeOwned> FromRequest<App> for JsonBody<T> {
     }
 }
 
+/// A form's fields. One that was left blank is absent.
+pub(crate) struct FormBody<T>(pub T);
+
+impl<T: DeserializeOwned> FromRequest<App> for FormBody<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, app: &App) -> Result<Self, Problem> {
+        let WholeBody(body) = WholeBody::from_request(request, app).await?;
+        let filled = form_urlencoded::parse(&body).filter(|(_, value)| !value.trim().is_empty());
+        let filled = form_urlencoded::Serializer::new(String::new()).extend_pairs(filled).finish();
+        let fields = serde_urlencoded::Deserializer::new(form_urlencoded::parse(filled.as_bytes()));
+        serde_path_to_error::deserialize(fields).map(Self).map_err(at_fault)
+    }
+}
+
 pub(crate) fn at_fault<E: std::fmt::Display>(error: serde_path_to_error::Error<E>) -> Problem {
     let (field, reason) =
         (text::excerpt(&error.path().to_string(), 80), text::excerpt(&error.inner().to_string(), 300));

@@ -1,7 +1,9 @@
 //! Rate limits for each client. The operator has none.
 
+use std::convert::Infallible;
 use std::net::{IpAddr, SocketAddr};
 use std::num::NonZeroU32;
+use std::sync::Arc;
 use std::time::Duration;
 
 use assay_model::Viewer;
@@ -36,7 +38,10 @@ pub(crate) struct Client(IpAddr);
 /// Spends one of the client's costly requests, or refuses.
 pub(crate) struct Costly;
 
-/// The same for the ledger, which keeps what it is given for ever.
+/// For a request that may turn out to be costly.
+pub(crate) struct Allowance(Arc<Throttle>, Client);
+
+/// As `Costly`, for the ledger, which keeps what it is given for ever.
 pub(crate) struct Lasting;
 
 impl Throttle {
@@ -98,6 +103,20 @@ impl FromRequestParts<App> for Costly {
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Problem> {
         let spent = app.throttle.spend_costly(Client::of(parts, &app.settings));
         unless_operator(spent, parts, app).await.map(|()| Self)
+    }
+}
+
+impl FromRequestParts<App> for Allowance {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Infallible> {
+        Ok(Self(app.throttle.clone(), Client::of(parts, &app.settings)))
+    }
+}
+
+impl Allowance {
+    pub fn spend(self, viewer: Viewer) -> Result<(), Problem> {
+        if viewer == Viewer::Operator { Ok(()) } else { self.0.spend_costly(self.1) }
     }
 }
 

@@ -2,9 +2,7 @@
 
 use std::time::Duration;
 
-use assay_model::history::DayNumber;
-use assay_model::{EndpointId, Period, Viewer};
-use assay_scoring::operational;
+use assay_model::Period;
 use assay_sources::Standing;
 use assay_store::{Holder, LEASE, Lease};
 use futures_util::future::join_all;
@@ -135,37 +133,6 @@ impl Service {
             );
         }
         Ok(())
-    }
-
-    async fn keep_tidying(&self, stop: &CancellationToken) -> Result<()> {
-        while !stop.is_cancelled() {
-            self.with_lease("tidy", |_| self.tidy(Timestamp::now())).await?;
-            stop.run_until_cancelled(sleep(Duration::from_hours(1))).await;
-        }
-        Ok(())
-    }
-
-    /// Drops what has aged out, moves on the windows that no probe has moved for a day, and keeps the day's boards.
-    pub async fn tidy(&self, now: Timestamp) -> Result<()> {
-        let today = DayNumber::of(now);
-        self.store().prune_history(today).await?;
-        self.store().prune_feedback(today.window_start().start()).await?;
-        self.store().prune_incidents(now - Duration::from_hours(90 * 24)).await?;
-        self.store().prune_embeddings().await?;
-        let is_stale = |as_of: Timestamp| as_of + Duration::from_hours(24) < now;
-        let stale: Vec<EndpointId> = (self.index().await?.read().entries(Viewer::Operator))
-            .flat_map(|entry| entry.endpoints.iter().map(|scored| &scored.endpoint))
-            .filter(|endpoint| endpoint.health.window.as_of.is_some_and(is_stale))
-            .map(|endpoint| endpoint.id)
-            .collect();
-        for ids in stale.chunks(256) {
-            let revise = |health: &mut assay_model::Health, history: &_| {
-                health.window = operational::window(history, health.verdict, health.window.timed_call, now);
-            };
-            self.store().resummarise(ids, revise).await?;
-        }
-        self.0.index.invalidate();
-        self.record_boards(now).await
     }
 }
 

@@ -23,6 +23,7 @@ mod queries;
 mod semantic;
 mod settings;
 mod snapshots;
+mod tidying;
 mod tokens;
 pub mod views;
 

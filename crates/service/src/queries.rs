@@ -99,8 +99,14 @@ impl Service {
         Ok(AgentHistory {
             boards: self.board_history(&entry).await?,
             signals: self.signal_history(&entry).await?,
-            ..AgentHistory::new(&entry, self.history_of(&entry).await?, Timestamp::now())
+            ..self.uptime(agent, viewer).await?
         })
+    }
+
+    /// The same with its probes alone.
+    pub async fn uptime(&self, agent: &str, viewer: Viewer) -> Result<AgentHistory> {
+        let entry = self.find(agent, viewer).await?;
+        Ok(AgentHistory::new(&entry, self.history_of(&entry).await?, Timestamp::now()))
     }
 
     /// Agents side by side, in the order given.

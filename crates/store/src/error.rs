@@ -38,6 +38,9 @@ impl Error {
 
 fn explain(error: &sqlx::Error) -> String {
     match error {
+        sqlx::Error::Database(inner) if inner.message().contains("disk image is malformed") => {
+            format!("{}; `assay restore` fills a new one from a backup", inner.message())
+        }
         sqlx::Error::Database(inner) => inner.message().to_owned(),
         sqlx::Error::Io(inner) => inner.to_string(),
         sqlx::Error::PoolTimedOut => "no connection could be had in time".to_owned(),

@@ -73,7 +73,11 @@ async fn a_rank_on_one_probe_or_half_the_evidence_has_a_wide_interval() {
         json!([[1, 2], true, 4])
     );
     let (_running, site) = assay.serve("serve --no-jobs").await;
-    assert_eq!(site.get("/").await.select(".spread"), ["2–3", "≈ 2–3"], "a stranger's leave the private one out");
+    assert_eq!(
+        site.get("/rankings/operational").await.select(".spread"),
+        ["2–3", "≈ 2–3"],
+        "a stranger's leave the private one out"
+    );
     let gain = assay.json("explain paid").await["gains"][0].take();
     assert_eq!(json!([gain["component"], gain["points"], gain["measured"]]), json!(["performance", 40.0, false]));
 

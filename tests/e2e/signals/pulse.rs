@@ -65,7 +65,7 @@ async fn the_demos_series_come_from_real_runs_on_every_surface() {
     let told =
         site.tool("get_agent_forecast", json!({"handle": "pairwright", "hours": 30})).await["structuredContent"].take();
     assert_eq!(told["forecast"].as_array().unwrap().iter().map(|it| &it["hours"]).collect::<Vec<_>>(), [1, 6, 24, 30]);
-    assert_eq!(site.get("/agents/pairwright").await.select(".chart tbody th"), ["1", "6", "24", "48", "72"]);
+    assert_eq!(site.get("/agents/pairwright").await.select(".chart:has(polygon) tbody tr:last-child th"), ["+72 h"]);
     assert_eq!(site.get("/rankings/pulse.enterprise").await.select(".who bdi"), ["Deskhand"]);
     assert_eq!(site.api("/agents/pairwright/forecast?level=2").await["field"], "level");
     assert_eq!(site.api("/rankings/developer/backtest").await["status"], 404);

@@ -10,10 +10,12 @@ use std::sync::Arc;
 use assay_model::{AgentId, Population, Reading, Subject, SubjectKind, Viewer, Visibility, Window, Workload};
 use assay_scoring::{Assessment, Entrant, Facts, Methodology, Score, Spread, operational};
 use jiff::Timestamp;
+use parking_lot::Mutex;
 
 pub use dossier::Dossier;
 
-use crate::Entry;
+use crate::row::Row;
+use crate::{Catalog, Entry};
 
 /// What the boards are worked out from.
 pub struct Survey<'a> {
@@ -40,7 +42,12 @@ pub struct Board {
     placings: HashMap<AgentId, Placing>,
     /// Among the public agents, and among all.
     spreads: [Spread; 2],
+    /// For one layout of the catalog.
+    seats: Mutex<Option<(u64, Seats)>>,
 }
+
+/// By slot: an agent's position, and whether it has a rank.
+pub(crate) type Seats = Arc<[Option<(u32, bool)>]>;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Placing {
@@ -188,7 +195,17 @@ impl Board {
             let ranked = placings.values().filter(|placing| placing.ranks.is_some() && viewer.sees(placing.visibility));
             Spread::of(ranked.map(|placing| placing.assessment.bounds))
         });
-        Self { methodology: methodology.clone(), placings, spreads }
+        Self { methodology: methodology.clone(), placings, spreads, seats: Mutex::default() }
+    }
+
+    /// Looking every agent up by its id takes longer than all the rest of a query, so the result is kept.
+    pub(crate) fn seats(&self, catalog: &Catalog) -> Seats {
+        let mut known = self.seats.lock();
+        known.take_if(|(layout, _)| *layout != catalog.layout);
+        let seat = |row: &Option<Row>| {
+            self.placing(&row.as_ref()?.entry.agent.id).map(|it| (it.position as u32, it.assessment.evidence_ready))
+        };
+        known.get_or_insert_with(|| (catalog.layout, catalog.rows.iter().map(seat).collect())).1.clone()
     }
 
     pub fn spread(&self, viewer: Viewer) -> &Spread {

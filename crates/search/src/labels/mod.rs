@@ -3,7 +3,7 @@
 mod category;
 mod framework;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::marker::PhantomData;
 use std::sync::LazyLock;
 
@@ -12,6 +12,7 @@ use strum::VariantArray;
 
 pub use category::Category;
 
+use crate::HashMap;
 use crate::document::Document;
 use crate::text::{Kind, each_word, slug, unsplit_slug};
 
@@ -91,7 +92,7 @@ struct Keyword {
 static KEYWORDS: LazyLock<HashMap<&str, Vec<Keyword>>> = LazyLock::new(|| {
     let lists = Category::VARIANTS.iter().map(|category| category.keywords());
     let lists = lists.chain(Framework::VARIANTS.iter().map(|framework| framework.keywords()));
-    let mut keywords: HashMap<_, Vec<_>> = HashMap::new();
+    let mut keywords: HashMap<_, Vec<_>> = HashMap::default();
     for (label, list) in lists.enumerate() {
         for keyword in list.split_whitespace() {
             let (after, word) = keyword.split_once('-').map_or((None, keyword), |(first, word)| (Some(first), word));

@@ -1,6 +1,5 @@
 //! Keeping the text index, in memory, in step with the documents.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use assay_model::{Viewer, Visibility};
@@ -10,6 +9,7 @@ use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, Schema, TextField
 use tantivy::{IndexReader, IndexWriter, InvertedIndexReader, ReloadPolicy, SegmentReader, TantivyDocument};
 
 use super::words::{Kind, each_word, is_stop_word, is_unspaced, stem};
+use crate::HashMap;
 use crate::Result;
 use crate::document::Document;
 use crate::row::Slot;
@@ -86,13 +86,13 @@ impl Writer {
             reader: index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?,
             fields,
             sizes: Vec::new(),
-            slots: HashMap::new(),
+            slots: HashMap::default(),
         })
     }
 
     /// Puts each document in its slot, or empties the slot, and returns the index as it then is.
     pub fn update<'a>(&mut self, changes: impl Iterator<Item = (Slot, Option<Document<'a>>)>) -> Result<Snapshot> {
-        let mut stems = HashMap::new();
+        let mut stems = HashMap::default();
         for (slot, document) in changes {
             let at = slot as usize;
             self.sizes.resize(self.sizes.len().max(at + 1), None);

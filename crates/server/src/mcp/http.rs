@@ -5,14 +5,16 @@ use std::sync::Arc;
 
 use assay_model::Viewer;
 use axum::Router;
+use axum::body::Body;
 use axum::extract::{Request, State};
+use axum::http::request::Parts;
 use axum::response::IntoResponse;
 use axum::routing::post;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 
 use super::{Server, Session};
-use crate::extract::Caller;
+use crate::extract::{Caller, WholeBody};
 use crate::throttle::Client;
 use crate::{App, Problem, access};
 
@@ -25,15 +27,15 @@ pub(crate) fn router(app: &App, address: SocketAddr) -> Router<App> {
         .with_max_request_body_bytes(app.settings.request_size)
         .disable_allowed_hosts();
     let transport = StreamableHttpService::new(|| Ok(Server(None)), Arc::new(NeverSessionManager::default()), config);
-    let handle = async move |State(app): State<App>, Caller(viewer): Caller, request: Request| {
-        let (mut parts, body) = request.into_parts();
-        // The protocol asks for this. A server that is open to its network cannot know all its names.
-        if address.ip().is_loopback() {
-            access::refuse_foreign_host(&parts.headers, &app.settings, |ip| ip.is_loopback())?;
-        }
-        let allowance = (viewer != Viewer::Operator).then(|| (app.throttle, Client::of(&parts, &app.settings)));
-        parts.extensions.insert(Session { service: app.service, viewer, allowance });
-        Ok::<_, Problem>(transport.handle(Request::from_parts(parts, body)).await.into_response())
-    };
+    let handle =
+        async move |State(app): State<App>, Caller(viewer): Caller, mut parts: Parts, WholeBody(body): WholeBody| {
+            // The protocol asks for this. A server that is open to its network cannot know all its names.
+            if address.ip().is_loopback() {
+                access::refuse_foreign_host(&parts.headers, &app.settings, |ip| ip.is_loopback())?;
+            }
+            let allowance = (viewer != Viewer::Operator).then(|| (app.throttle, Client::of(&parts, &app.settings)));
+            parts.extensions.insert(Session { service: app.service, viewer, allowance });
+            Ok::<_, Problem>(transport.handle(Request::from_parts(parts, Body::from(body))).await.into_response())
+        };
     Router::new().route(PATH, post(handle))
 }

@@ -2,27 +2,65 @@
 
 use askama::Template;
 use assay_model::{Visibility, text};
-use assay_service::Service;
-use assay_service::views::Comparison;
-use axum::extract::State;
+use assay_search::Query;
+use assay_service::Error;
+use assay_service::views::{AgentHistory, Comparison};
 use axum::http::Uri;
 use axum::response::Response;
 
-use super::{Frame, format, show};
+use super::drawing::bars;
+use super::{Frame, Visit, format};
 use crate::Problem;
 use crate::api::parameters::pairs;
-use crate::extract::Caller;
+
+const MOST: usize = 5;
 
 #[derive(Template)]
 #[template(path = "compare.html")]
 struct ComparePage {
     frame: Frame,
-    comparison: Comparison,
+    /// Handles.
+    chosen: Vec<String>,
+    /// Once there are two.
+    comparison: Option<Comparison>,
+    uptimes: Vec<AgentHistory>,
+    remarks: Vec<String>,
 }
 
-pub(super) async fn page(State(service): State<Service>, Caller(viewer): Caller, uri: Uri) -> Response {
+pub(super) async fn page(visit: Visit, uri: Uri) -> Response {
     let lists: Vec<_> = pairs(&uri).filter(|(name, _)| name == "agents").map(|(_, list)| list).collect();
-    let names: Vec<String> = lists.iter().flat_map(|list| list.split(',')).map(|name| name.trim().to_owned()).collect();
-    let page = |comparison| ComparePage { frame: Frame::new(&service, "", viewer), comparison };
-    show(&service, service.compare(&names, viewer).await.map(page).map_err(Problem::from))
+    let names = lists.iter().flat_map(|list| list.split(',')).map(str::trim).filter(|name| !name.is_empty());
+    visit.show(load(&visit, names.collect()).await)
+}
+
+async fn load(visit @ &Visit { ref service, viewer, .. }: &Visit, names: Vec<&str>) -> Result<ComparePage, Problem> {
+    let (mut chosen, mut uptimes) = (Vec::new(), Vec::new());
+    let mut remarks = Vec::from_iter((names.len() > MOST).then(|| format!("only the first {MOST} are shown")));
+    for name in names.into_iter().take(MOST) {
+        let agent = match service.summary(name, viewer).await {
+            Err(Error::NotFound(_)) => {
+                let query = Query { text: Some(text::excerpt(name, 200)), limit: Some(1), ..Query::default() };
+                let nearest = service.agents(&query, viewer).await?.agents.pop();
+                let outcome = nearest
+                    .as_ref()
+                    .map_or("none is like it".to_owned(), |it| format!("the nearest is `{}`", it.handle));
+                remarks.push(format!("no agent has the handle `{}`; {outcome}", text::excerpt(name, 80)));
+                nearest
+            }
+            found => Some(found?),
+        };
+        if let Some(handle) = agent.map(|agent| agent.handle.0).filter(|handle| !chosen.contains(handle)) {
+            uptimes.push(service.uptime(&handle, viewer).await?);
+            chosen.push(handle);
+        }
+    }
+    let comparison = if chosen.len() > 1 { Some(service.compare(&chosen, viewer).await?) } else { None };
+    Ok(ComparePage { frame: visit.frame("/compare"), chosen, comparison, uptimes, remarks })
+}
+
+impl ComparePage {
+    fn without(&self, handle: &str) -> String {
+        let others: Vec<&str> = self.chosen.iter().map(String::as_str).filter(|other| *other != handle).collect();
+        format!("/compare?agents={}", others.join(","))
+    }
 }

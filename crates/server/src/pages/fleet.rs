@@ -2,37 +2,52 @@
 
 use askama::Template;
 use assay_model::{Period, Visibility, text};
-use assay_service::Service;
-use assay_service::views::{FleetView, Incident};
-use axum::Form;
-use axum::extract::State;
+use assay_service::views::{AgentHistory, AgentSummary, FleetView, Incident, VersionView};
 use axum::response::{IntoResponse, Redirect, Response};
 
-use super::{Frame, format, show};
+use super::drawing::bars;
+use super::{Frame, Visit, format};
+use crate::Problem;
 use crate::api::fleet::Approval;
-use crate::extract::{Caller, Name};
+use crate::extract::{FormBody, Name};
+
+/// Each costs a query, so in a large fleet the rest are left to their own pages.
+const MOST_STRIPS: usize = 100;
+const MOST_CHANGES: usize = 10;
 
 #[derive(Template)]
 #[template(path = "fleet.html")]
 struct FleetPage {
     frame: Frame,
     fleet: FleetView,
+    /// In the order of its agents.
+    uptimes: Vec<AgentHistory>,
+    /// The versions that wait for approval.
+    changes: Vec<(AgentSummary, VersionView)>,
 }
 
-pub(super) async fn page(State(service): State<Service>, Caller(viewer): Caller) -> Response {
-    let fleet = service.fleet(viewer).await.map_err(Into::into);
-    show(&service, fleet.map(|fleet| FleetPage { frame: Frame::new(&service, "/fleet", viewer), fleet }))
+pub(super) async fn page(visit: Visit) -> Response {
+    visit.show(load(&visit).await)
 }
 
-pub(super) async fn approve(
-    State(service): State<Service>,
-    Caller(viewer): Caller,
-    Name(name): Name,
-    Form(approval): Form<Approval>,
-) -> Response {
-    match service.approve(&name, approval.version, viewer).await {
+async fn load(visit @ &Visit { ref service, viewer, .. }: &Visit) -> Result<FleetPage, Problem> {
+    let (fleet, mut uptimes, mut changes) = (service.fleet(viewer).await?, Vec::new(), Vec::new());
+    for member in fleet.agents.iter().take(MOST_STRIPS) {
+        uptimes.push(service.uptime(&member.agent.id.0, viewer).await?);
+    }
+    for member in Vec::from_iter(fleet.agents.iter().filter(|member| member.unapproved_drift).take(MOST_CHANGES)) {
+        let versions = service.versions(&member.agent.id.0, viewer).await?.versions.into_iter();
+        changes
+            .extend(versions.filter(|it| it.current && it.approved_at.is_none()).map(|it| (member.agent.clone(), it)));
+    }
+    Ok(FleetPage { frame: visit.frame("/fleet"), fleet, uptimes, changes })
+}
+
+pub(super) async fn approve(visit: Visit, Name(name): Name, form: Result<FormBody<Approval>, Problem>) -> Response {
+    let approving = async { Ok(visit.service.approve(&name, form?.0.version, visit.viewer).await?) };
+    match approving.await {
         Ok(list) => Redirect::to(&format!("/agents/{}#versions", list.agent_id)).into_response(),
-        Err(error) => super::error(&service, error.into()),
+        Err(problem) => visit.refuse(problem),
     }
 }
 

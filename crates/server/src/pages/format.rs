@@ -44,6 +44,25 @@ pub(super) fn time(time: impl Borrow<Timestamp>) -> String {
     time.borrow().strftime("%Y-%m-%d %H:%M UTC").to_string()
 }
 
+pub(super) fn day(time: impl Borrow<Timestamp>) -> String {
+    time.borrow().strftime("%b %-d").to_string()
+}
+
+pub(super) fn signed(points: impl Borrow<f64>) -> String {
+    format!("{}{}", if *points.borrow() < 0.0 { '−' } else { '+' }, self::points(points.borrow().abs()))
+}
+
+/// One word of a shell command, whatever is in it.
+pub(super) fn quoted(word: &str) -> String {
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:=@,".contains(c));
+    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+/// Whether a stranger's address may be made a link.
+pub(super) fn is_web_link(url: impl AsRef<str>) -> bool {
+    url.as_ref().starts_with("https://") || url.as_ref().starts_with("http://")
+}
+
 /// "5m ago", or "in 5m".
 pub(super) fn relative(time: impl Borrow<Timestamp>) -> String {
     let since = Timestamp::now().duration_since(*time.borrow());

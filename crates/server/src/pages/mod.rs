@@ -2,42 +2,103 @@
 
 mod agent;
 mod board;
-mod charts;
-mod citations;
 mod compare;
-mod evidence;
+mod drawing;
+mod facets;
 mod fleet;
-mod forecast;
 mod format;
+mod home;
+mod listing;
+mod methodology;
+mod owning;
 mod paging;
-mod reference;
+mod search;
 mod sign_in;
+mod sources;
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::LazyLock;
 
 use askama::Template;
 use assay_model::Viewer;
 use assay_service::Service;
 use axum::Router;
+use axum::extract::FromRequestParts;
+use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
-use axum::response::{Html, IntoResponse, Response};
+use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{MethodRouter, get, post};
 
-use crate::{App, Problem};
+use crate::extract::Caller;
+use crate::{App, Problem, discovery};
+
+const STYLES: &str = concat!(
+    include_str!("../../static/base.css"),
+    include_str!("../../static/drawing.css"),
+    include_str!("../../static/pages.css")
+);
+const SCRIPT: &str = include_str!("../../static/assay.js");
 
 pub(crate) fn router() -> Router<App> {
     Router::new()
-        .route("/", get(board::home))
-        .route("/rankings/{board}", get(board::ranking))
-        .route("/agents", get(board::directory))
+        .route("/", get(home::page))
+        .route("/rankings", get(async || Redirect::temporary("/rankings/operational")))
+        .route("/rankings/{board}", get(board::page))
+        .route("/agents", get(search::page))
         .route("/agents/{handle}", get(agent::page))
+        .route("/agents/{handle}/recheck", post(agent::recheck))
         .route("/agents/{handle}/approve", post(fleet::approve))
+        .route("/agents/{handle}/claim", get(owning::claim))
+        .route("/register", get(owning::blank).post(owning::register))
+        .route("/sign", post(owning::sign))
         .route("/fleet", get(fleet::page))
         .route("/compare", get(compare::page))
-        .route("/methodology", get(reference::methodology))
-        .route("/sources", get(reference::sources))
-        .route("/sign-in", get(sign_in::sign_in))
+        .route("/methodology", get(methodology::all))
+        .route("/methodology/{name}", get(methodology::one))
+        .route("/sources", get(sources::page))
+        .route("/sign-in", get(sign_in::by_link).post(sign_in::by_form))
         .route("/sign-out", post(sign_in::sign_out))
-        .route("/static/assay.css", asset("text/css; charset=utf-8", include_str!("../../static/assay.css")))
+        .route("/static/assay.css", asset("text/css; charset=utf-8", STYLES))
+        .route("/static/assay.js", asset("text/javascript; charset=utf-8", SCRIPT))
         .route("/static/icon.svg", asset("image/svg+xml", include_str!("../../static/icon.svg")))
+}
+
+/// One request for a page.
+struct Visit {
+    service: Service,
+    viewer: Viewer,
+    /// Where the visitor reaches this server.
+    base: String,
+}
+
+impl FromRequestParts<App> for Visit {
+    type Rejection = Response;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Response> {
+        let Caller(viewer) =
+            Caller::from_request_parts(parts, app).await.map_err(|problem| error(&app.service, problem))?;
+        Ok(Self { service: app.service.clone(), viewer, base: discovery::base_url(app, &parts.headers) })
+    }
+}
+
+impl Visit {
+    fn frame(&self, section: &'static str) -> Frame {
+        Frame {
+            section,
+            is_demo: self.service.settings().is_demo,
+            is_operator: self.viewer == Viewer::Operator,
+            is_signed_in: self.viewer != Viewer::Anyone,
+        }
+    }
+
+    /// The page, or its failure as a page.
+    fn show(&self, page: Result<impl Template, Problem>) -> Response {
+        page.map_or_else(|problem| self.refuse(problem), |page| render(&page))
+    }
+
+    fn refuse(&self, problem: Problem) -> Response {
+        (problem.status_code(), render(&ErrorPage { frame: self.frame(""), problem })).into_response()
+    }
 }
 
 /// What surrounds every page.
@@ -49,23 +110,25 @@ struct Frame {
 }
 
 impl Frame {
-    const SECTIONS: [(&str, &str); 6] = [
-        ("Leaderboards", "/"),
+    const SECTIONS: [(&str, &str); 7] = [
+        ("Boards", "/rankings/operational"),
         ("Search", "/agents"),
+        ("Compare", "/compare"),
         ("Fleet", "/fleet"),
-        ("Methodology", "/methodology"),
+        ("Method", "/methodology"),
         ("Sources", "/sources"),
-        ("API", "/docs"),
+        ("Register", "/register"),
     ];
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-    fn new(service: &Service, section: &'static str, viewer: Viewer) -> Self {
-        Self {
-            section,
-            is_demo: service.settings().is_demo,
-            is_operator: viewer == Viewer::Operator,
-            is_signed_in: viewer != Viewer::Anyone,
-        }
+    /// Changes with the styles and the script, so that no browser keeps an old one.
+    fn edition(&self) -> u64 {
+        static EDITION: LazyLock<u64> = LazyLock::new(|| {
+            let mut hasher = DefaultHasher::new();
+            (STYLES, SCRIPT).hash(&mut hasher);
+            hasher.finish()
+        });
+        *EDITION
     }
 }
 
@@ -77,13 +140,7 @@ struct ErrorPage {
 }
 
 pub(crate) fn error(service: &Service, problem: Problem) -> Response {
-    (problem.status_code(), render(&ErrorPage { frame: Frame::new(service, "", Viewer::Anyone), problem }))
-        .into_response()
-}
-
-/// The page, or its failure as a page.
-fn show(service: &Service, page: Result<impl Template, Problem>) -> Response {
-    page.map_or_else(|problem| error(service, problem), |page| render(&page))
+    Visit { service: service.clone(), viewer: Viewer::Anyone, base: String::new() }.refuse(problem)
 }
 
 fn render(page: &impl Template) -> Response {
@@ -93,6 +150,11 @@ fn render(page: &impl Template) -> Response {
     }
 }
 
+/// A page that says why its form was refused has the status of that refusal.
+fn status_of(refusal: Option<&Problem>) -> StatusCode {
+    refusal.map_or(StatusCode::OK, Problem::status_code)
+}
+
 fn asset(content_type: &'static str, body: &'static str) -> MethodRouter<App> {
-    get(async move || ([(header::CONTENT_TYPE, content_type), (header::CACHE_CONTROL, "public, max-age=600")], body))
+    get(async move || ([(header::CONTENT_TYPE, content_type), (header::CACHE_CONTROL, "public, max-age=86400")], body))
 }

@@ -2,7 +2,7 @@
 
 use assay_model::text;
 use assay_scoring::Methodology;
-use assay_search::{Farm, Query, Question};
+use assay_search::{Farm, Query, Question, Sort};
 use assay_service::Service;
 use assay_service::views::{AgentSummary, Page};
 use axum::http::Uri;
@@ -59,8 +59,8 @@ fn board_link(methodology: &Methodology, current: &str) -> Link {
 impl Pager {
     pub fn range(&self) -> String {
         let Page { offset, total, next_offset } = self.page;
-        let [first, last, total] =
-            [offset + 1, next_offset.unwrap_or(total), total].map(|number| text::thousands(number as u64));
+        let [first, last, total] = [offset.saturating_add(1), next_offset.unwrap_or(total), total]
+            .map(|number| text::thousands(number as u64));
         format!("{first}–{last} of {total}")
     }
 
@@ -85,7 +85,26 @@ impl Pager {
     }
 
     pub fn href(&self, query: Query) -> String {
-        let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(query.pairs()).finish();
-        format!("{}?{query}", self.path).trim_end_matches('?').to_owned()
+        address(&self.path, &query)
     }
+
+    /// To the first page in another order.
+    pub fn sorted_by(&self, sort: Sort, label: &str, usual: Sort) -> Link {
+        Link {
+            href: self.href(Query { sort: Some(sort).filter(|sort| *sort != usual), ..self.query.starting_at(0) }),
+            label: label.to_owned(),
+            is_current: self.query.sort.unwrap_or(usual) == sort,
+            ..Link::default()
+        }
+    }
+
+    /// The parameters that a form must carry along, when it has fields of its own for `shown`.
+    pub fn carried(&self, shown: &[&str]) -> Vec<(&'static str, String)> {
+        self.query.starting_at(0).pairs().filter(|(name, _)| !shown.contains(name)).collect()
+    }
+}
+
+pub(super) fn address(path: &str, query: &Query) -> String {
+    let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(query.pairs()).finish();
+    format!("{path}?{query}").trim_end_matches('?').to_owned()
 }

@@ -1,37 +1,46 @@
-//! The link that `serve` prints, which moves a token into a cookie.
+//! Moving a token into a cookie, from the link that `serve` prints or from a form.
 
+use askama::Template;
 use assay_model::Viewer;
-use assay_service::Service;
-use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
 
+use super::{Frame, Visit, format};
 use crate::Problem;
-use crate::extract::{Params, TOKEN_COOKIE};
+use crate::extract::{FormBody, Params, TOKEN_COOKIE};
+
+const THIRTY_DAYS: u32 = 30 * 86_400;
 
 #[derive(Deserialize)]
-pub(super) struct Link {
-    #[serde(default)]
-    token: String,
+pub(super) struct Credentials {
+    token: Option<String>,
 }
 
-pub(super) async fn sign_in(
-    State(service): State<Service>,
-    headers: HeaderMap,
-    Params(Link { token }): Params<Link>,
-) -> Response {
-    const THIRTY_DAYS: u32 = 30 * 86_400;
-    match service.viewer_with(&token).await {
-        Ok(Viewer::Operator | Viewer::Reader) => with_cookie(&token, THIRTY_DAYS, &headers),
-        Ok(Viewer::Anyone) => super::error(
-            &service,
-            Problem::new(
+#[derive(Template)]
+#[template(path = "sign_in.html")]
+struct SignInPage {
+    frame: Frame,
+    refusal: Option<Problem>,
+}
+
+pub(super) async fn by_form(visit: Visit, headers: HeaderMap, FormBody(given): FormBody<Credentials>) -> Response {
+    by_link(visit, headers, Params(given)).await
+}
+
+pub(super) async fn by_link(visit: Visit, headers: HeaderMap, Params(given): Params<Credentials>) -> Response {
+    let form = |refusal| visit.show(Ok(SignInPage { frame: visit.frame(""), refusal }));
+    let Some(token) = given.token.as_deref().map(str::trim) else { return form(None) };
+    match visit.service.viewer_with(token).await {
+        Ok(Viewer::Operator | Viewer::Reader) => with_cookie(token, THIRTY_DAYS, &headers),
+        Ok(Viewer::Anyone) => {
+            let refusal = Problem::new(
                 StatusCode::UNAUTHORIZED,
-                "this link's token is not the current one; `assay token` prints a new link",
-            ),
-        ),
-        Err(error) => super::error(&service, error.into()),
+                "that token is not a current one; `assay token` prints a new link",
+            );
+            (refusal.status_code(), form(Some(refusal))).into_response()
+        }
+        Err(error) => visit.refuse(error.into()),
     }
 }
 

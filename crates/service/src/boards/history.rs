@@ -16,7 +16,7 @@ pub(super) const PLACING_DAYS: i64 = 90;
 const SIGNAL_DAYS: i64 = 400;
 
 impl Service {
-    /// Keeps every board as it stands, as that of the day of `now`, and drops what has aged out.
+    /// Keeps every board as it stands, as that of the day of `now`.
     pub async fn record_boards(&self, now: Timestamp) -> Result<()> {
         let (boards, today) = (self.current_boards().await?, DayNumber::of(now));
         for methodology in self.methodologies().all() {
@@ -24,11 +24,18 @@ impl Service {
         }
         for methodology in self.methodologies().boards() {
             self.record_board(methodology, &boards, now).await?;
-            self.store().prune_placings(methodology.name(), DayNumber(today.0 - PLACING_DAYS)).await?;
         }
         self.record_points(now).await?;
-        self.prune_hours(now).await?;
         self.0.index.invalidate();
+        Ok(())
+    }
+
+    pub(crate) async fn prune_boards(&self, now: Timestamp) -> Result<()> {
+        let today = DayNumber::of(now);
+        for methodology in self.methodologies().boards() {
+            self.store().prune_placings(methodology.name(), DayNumber(today.0 - PLACING_DAYS)).await?;
+        }
+        self.prune_hours(now).await?;
         Ok(self.store().prune_signal_history(DayNumber(today.0 - SIGNAL_DAYS)).await?)
     }
 

@@ -54,6 +54,7 @@ impl Service {
             methodology: methodology.name().to_owned(),
             version: methodology.version().to_owned(),
             page: Page::of(query, found.total),
+            facets: found.facets,
             farms: found.farms,
             agents,
         })

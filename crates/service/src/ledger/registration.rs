@@ -80,15 +80,19 @@ impl Service {
         }
         let mut challenge = None;
         if let Some(wallet) = wallet {
-            let (assay_index, nonce) = (self.ledger().await?.index, uuid::Uuid::new_v4().simple().to_string());
-            let message =
-                Statement { assay_index, wallet, nonce, expires_at: now + HOUR, act: Act::Register(details) }.message();
+            let message = self.message_to_sign(wallet, Act::Register(details)).await?;
             self.store().save_challenge(&wallet.to_string(), challenge.insert(message), now + HOUR, now).await?;
         }
         let (id, index) = (self.agent_listed_as(&listed.key).await?, self.index().await?);
         let entry = id.and_then(|id| index.read().find(&id.0, viewer).cloned());
         let (agent_id, handle) = entry.map(|entry| (entry.agent.id.clone(), entry.agent.handle.clone())).unzip();
         Ok(Registered { agent_id, handle, challenge })
+    }
+
+    /// A statement for this index, good for an hour.
+    pub async fn message_to_sign(&self, wallet: Wallet, act: Act) -> Result<String> {
+        let (assay_index, nonce) = (self.ledger().await?.index, uuid::Uuid::new_v4().simple().to_string());
+        Ok(Statement { assay_index, wallet, nonce, expires_at: Timestamp::now() + HOUR, act }.message())
     }
 
     pub async fn verify_registration(

@@ -198,11 +198,11 @@ impl Sweep<'_> {
         if self.finished.is_empty() {
             return Ok(());
         }
-        self.service.store().record(&self.finished).await?;
+        let stored = self.service.store().record(&self.finished).await?;
+        self.service.0.probing.stored.fetch_add(stored as u64, std::sync::atomic::Ordering::Relaxed);
         for Measurement { probe, .. } in self.finished.drain(..) {
             tracing::debug!("{} is {}", probe.url.label(), probe.status);
             self.report.probed += 1;
-            self.service.0.probing.stored.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
             *self.report.statuses.entry(probe.status).or_default() += 1;
             if let Some(cause) = probe.cause().filter(|_| probe.status == Status::Unknown) {
                 *self.report.unmeasured.entry(cause.code.clone()).or_default() += 1;

@@ -39,6 +39,7 @@ pub struct Ranking {
     #[serde(flatten)]
     pub page: Page,
     pub agents: Vec<RankedAgent>,
+    pub facets: Facets,
     pub farms: Vec<Farm>,
 }
 

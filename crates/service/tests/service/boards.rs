@@ -26,6 +26,10 @@ on_both_engines! {
             service.import(vec![ImportFile::read(&values).unwrap()], Default::default(), &|_, _| {}).await.unwrap();
             service.record_boards(then).await.unwrap();
         }
+        let leap = Timestamp::now() + Duration::from_hours(24 * 500);
+        for now in [Timestamp::now(), leap] {
+            service.prune(now).await.unwrap();
+        }
         assert_eq!(moves(None, None).await, "C+2 A-1 B-1");
         assert_eq!(moves(Some(1), Some(Direction::Up)).await, "C+1");
         assert_eq!(moves(Some(90), Some(Direction::Down)).await, "A-1 B-1", "the first day that was kept");
@@ -35,7 +39,9 @@ on_both_engines! {
         let holders = history.signals.iter().find(|series| series.name.name() == "holders").unwrap();
         assert_eq!(holders.changes.iter().map(|change| change.value).collect::<Vec<_>>(), [9.0, 100.0, 10.0]);
 
-        service.record_boards(Timestamp::now() + Duration::from_hours(24 * 500)).await.unwrap();
+        // One leap of the clock dropped none of that, but the time that really passes does.
+        database.execute("DELETE FROM notes WHERE name = 'pruned'").await;
+        service.prune(leap).await.unwrap();
         let history = service.history("b", Anyone).await.unwrap();
         assert!(history.signals.len() == 3 && history.signals.iter().all(|series| series.changes.len() == 1), "the last value stays");
     }

@@ -70,7 +70,7 @@ on_both_engines! {
         settings.sources[0].url = Some(assay_testkit::serve(router).await.parse().unwrap());
         let (service, stop) = (open(&database, settings).await, CancellationToken::new());
 
-        tokio::join!(service.run_jobs(&stop), async {
+        tokio::join!(service.run_jobs(&stop), service.run_probes(&stop), async {
             let probes = async || Some(service.explain("echo", Viewer::Anyone).await.ok()?.endpoints[0].window.probes);
             eventually("three probes", async || probes().await.filter(|probes| *probes >= 3)).await;
             stop.cancel();

@@ -6,12 +6,12 @@ use assay_service::views::{CitationView, ReputationView};
 const SHOWN: usize = 8;
 const ROW: usize = 28;
 
-pub(super) struct Graph<'a> {
+pub struct Graph<'a> {
     pub height: usize,
     pub spokes: Vec<Spoke<'a>>,
 }
 
-pub(super) struct Spoke<'a> {
+pub struct Spoke<'a> {
     pub citation: &'a CitationView,
     pub is_given: bool,
     pub is_counted: bool,
@@ -19,7 +19,7 @@ pub(super) struct Spoke<'a> {
 }
 
 /// Of the latest few on each side. `None` if there are none.
-pub(super) fn graph(reputation: &ReputationView) -> Option<Graph<'_>> {
+pub fn graph(reputation: &ReputationView) -> Option<Graph<'_>> {
     let sides = [(&reputation.citations_received, false), (&reputation.citations_given, true)]
         .map(|(all, is_given)| (&all[..all.len().min(SHOWN)], is_given));
     let height = ROW * (sides[0].0.len().max(sides[1].0.len()) + 1);

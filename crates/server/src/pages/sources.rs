@@ -1,39 +1,12 @@
-//! The methodology and sources pages.
+//! Where listings and signals come from.
 
 use askama::Template;
 use assay_model::{Period, Status};
-use assay_probe::rules::CHECKS;
-use assay_service::Service;
-use assay_service::views::{
-    CollectorState, CollectorView, MethodologyView, SignalOrigin, SourceList, SourceState, SourceView,
-};
-use axum::extract::State;
+use assay_service::views::{CollectorState, CollectorView, SourceList, SourceState, SourceView};
 use axum::response::Response;
-use strum::VariantArray;
 
-use super::{Frame, format, show};
+use super::{Frame, Visit, format};
 use crate::Problem;
-use crate::extract::Caller;
-
-#[derive(Template)]
-#[template(path = "methodology.html")]
-struct MethodologyPage {
-    frame: Frame,
-    methodologies: Vec<MethodologyView>,
-    interval: Period,
-}
-
-pub(super) async fn methodology(State(service): State<Service>, Caller(viewer): Caller) -> Response {
-    let (frame, interval) = (Frame::new(&service, "/methodology", viewer), Period(service.settings().probe_interval));
-    let page = |methodologies| MethodologyPage { frame, methodologies, interval };
-    show(&service, service.describe_methodologies(viewer).await.map(page).map_err(Problem::from))
-}
-
-impl MethodologyPage {
-    fn origin<'a>(&self, view: &'a MethodologyView, fact: &str) -> Option<&'a SignalOrigin> {
-        view.signals.iter().find(|origin| origin.name.name() == fact)
-    }
-}
 
 #[derive(Template)]
 #[template(path = "sources.html")]
@@ -78,14 +51,8 @@ impl SourcesPage {
     }
 }
 
-pub(super) async fn sources(State(service): State<Service>, Caller(viewer): Caller) -> Response {
-    let (frame, interval) = (Frame::new(&service, "/sources", viewer), Period(service.settings().crawl_interval));
-    show(
-        &service,
-        service
-            .sources(viewer)
-            .await
-            .map(|SourceList { sources, collectors }| SourcesPage { frame, sources, collectors, interval })
-            .map_err(Problem::from),
-    )
+pub(super) async fn page(visit: Visit) -> Response {
+    let (frame, interval) = (visit.frame("/sources"), Period(visit.service.settings().crawl_interval));
+    let page = |SourceList { sources, collectors }| SourcesPage { frame, sources, collectors, interval };
+    visit.show(visit.service.sources(visit.viewer).await.map(page).map_err(Problem::from))
 }

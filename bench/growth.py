@@ -1,0 +1,45 @@
+"""Time and memory at 10,000, 100,000 and 1,000,000 agents, beside a bare load of the same listings in Python."""
+
+import json
+import sqlite3
+import statistics
+import time
+from pathlib import Path
+
+from harness import Assay, fetch, peak_megabytes, time_requests
+from population import made_population
+
+SIZES = (10_000, 100_000, 1_000_000)
+
+
+def start(assay: Assay) -> tuple[float, float, float, int]:
+    """Seconds to a first answer and to a first text search, a search's milliseconds, and megabytes at the peak."""
+    started = time.perf_counter()
+    with assay.serve("--no-jobs") as server:
+        fetch(f"{server.url}/api/v1/agents")
+        answered, searching = (
+            time.perf_counter() - started,
+            f"{server.url}/api/v1/search?q=weather+forecast&min_uptime=0.9",
+        )
+        fetch(searching)
+        searched = time.perf_counter() - started
+        return answered, searched, statistics.median(time_requests(searching, 50)), peak_megabytes(server.pid)
+
+
+def main(binary: str, folder: Path) -> None:
+    for count in SIZES:
+        assay, population = Assay(binary, folder / f"{count}.db"), made_population(count)
+        imported, started = population.fill(assay), time.perf_counter()
+        with sqlite3.connect("") as bare:
+            bare.execute("CREATE TABLE listings (url TEXT PRIMARY KEY, card TEXT)")
+            bare.executemany(
+                "INSERT INTO listings VALUES (?, ?)", ((it["url"], json.dumps(it)) for it in population.cards)
+            )
+        bare.close()
+        print(f"{count}: import {imported}; bare load {time.perf_counter() - started:.1f} s", flush=True)
+        starts = [start(assay) for _ in range(3 if count < SIZES[-1] else 1)]
+        answered, searched, search, megabytes = (statistics.median(figures) for figures in zip(*starts, strict=True))
+        print(
+            f"  first answer {answered:.2f} s, first text search {searched:.1f} s, search {search:.1f} ms, {megabytes:.0f} MB"
+        )
+        assay.database.unlink()

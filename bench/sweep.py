@@ -1,0 +1,62 @@
+"""One sweep of 1,000,000 endpoints on 10,000 addresses with pacing on, where a tenth refuse or hang.
+
+Then `serve` makes a tenth of that sweep at the same rate, while it is searched.
+"""
+
+import json
+import socket
+import sqlite3
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from agents import address
+from harness import Assay, fetch_json, percentiles, time_requests
+from probes import ALLOW, agents, list_endpoints
+
+ADDRESSES = 10_000
+ENDPOINTS = 1_000_000
+SETTINGS = (ALLOW, "--set=probe.host_interval=1s", "--set=probe.concurrency=2000")
+
+
+def urls(count: int, port: int, closed_port: int) -> Iterator[str]:
+    for n in range(count):
+        host, turn = n % ADDRESSES, (n // ADDRESSES + n) % 20
+        ending = "hang" if turn == 0 else ("a2a", "mcp")[turn % 2]
+        yield f"http://{address(host)}:{closed_port if turn == 1 else port}/{n}/{ending}"
+
+
+def measured_latencies(assay: Assay) -> str:
+    with sqlite3.connect(assay.database) as connection:
+        query = "SELECT json_extract(probe, '$.timed_call.latency_ms') AS ms FROM latest_probes WHERE ms IS NOT NULL"
+        return percentiles([ms for (ms,) in connection.execute(query)])
+
+
+def main(binary: str, folder: Path) -> None:
+    idle, whole, tenth = (Assay(binary, folder / f"{name}.db") for name in ("idle", "whole", "tenth"))
+    # A port that is bound and not listened on refuses every connection, and cannot be anyone else's.
+    with agents(ADDRESSES) as port, socket.socket() as closed:
+        closed.bind(("", 0))
+        ports = port, closed.getsockname()[1]
+        list_endpoints(idle, (url for url in urls(300, *ports) if not url.endswith("hang")))
+        idle.run("probe", *SETTINGS, "--set=probe.rate=50")
+        print(f"Measured latency when idle: {measured_latencies(idle)}", flush=True)
+
+        list_endpoints(tenth, urls(ENDPOINTS // 10, *ports))
+        with tenth.serve(*SETTINGS) as server:
+            searching, times = f"{server.url}/api/v1/search?q=weather&min_uptime=0.9&limit=20", []
+            fetch_json(searching)
+            while (stats := fetch_json(f"{server.url}/api/v1/stats"))["endpoints_probed"] < stats["endpoints"]:
+                times += time_requests(searching, 20, pause=0.1)
+            time.sleep(2)
+            print(
+                f"Search in a server that sweeps: {percentiles(times)}; afterwards {percentiles(time_requests(searching, 200))}"
+            )
+        print(f"Measured latency there: {measured_latencies(tenth)}", flush=True)
+
+        list_endpoints(whole, urls(ENDPOINTS, *ports))
+        cost = whole.run("probe", *SETTINGS)
+        print(f"The sweep: {cost}, {cost.cpu_seconds:.0f} CPU-seconds, {json.loads(cost.output)}")
+        print(
+            f"Measured latency in it: {measured_latencies(whole)}; {whole.database.stat().st_size // 10**6} MB on disk"
+        )

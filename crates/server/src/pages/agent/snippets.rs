@@ -1,0 +1,64 @@
+//! Text to copy. An agent's address is a stranger's, so each language quotes it in its own way.
+
+use assay_model::{Protocol, Transport};
+use assay_service::views::{AgentSummary, Capabilities, EndpointDetail};
+use serde_json::json;
+
+use crate::pages::format::quoted;
+
+/// What it is for, and the text.
+pub(super) type Snippet = (&'static str, String);
+
+pub(super) fn to_connect(agent: &AgentSummary, endpoint: &EndpointDetail, capabilities: &Capabilities) -> Vec<Snippet> {
+    let (probe, name) = (endpoint.latest_probe.as_ref(), agent.handle.as_str());
+    let url = probe.and_then(|probe| probe.call_url.as_ref()).unwrap_or(&endpoint.url).to_string();
+    let transport = probe.and_then(|probe| probe.transport);
+    let mut snippets = Vec::new();
+    match agent.protocol {
+        Some(Protocol::Mcp) => {
+            let kind = if transport == Some(Transport::Sse) { "sse" } else { "http" };
+            snippets.extend([
+                ("VS Code: .vscode/mcp.json", format!("{:#}", json!({"servers": {name: {"type": kind, "url": url}}}))),
+                ("Cursor: .cursor/mcp.json", format!("{:#}", json!({"mcpServers": {name: {"url": url}}}))),
+                ("Claude Code", format!("claude mcp add --transport {kind} {name} {}", quoted(&url))),
+            ]);
+        }
+        Some(Protocol::A2a) => {
+            let is_current =
+                probe.and_then(|probe| probe.protocol_version.as_deref()).is_some_and(|it| it.starts_with('1'));
+            snippets.extend(message(&url, transport, is_current).map(|command| ("Send it a message", command)));
+            snippets.extend(
+                capabilities
+                    .declaration
+                    .card_url
+                    .iter()
+                    .map(|card| ("Read its card", format!("curl {}", quoted(card)))),
+            );
+        }
+        None => {}
+    }
+    snippets.push(("Check it yourself", format!("assay check {}", quoted(&endpoint.url.to_string()))));
+    snippets
+}
+
+/// In A2A 1.0 if `is_current`, or else in 0.3.
+fn message(url: &str, transport: Option<Transport>, is_current: bool) -> Option<String> {
+    let call = |method: &str, params| json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
+    let current = json!({"message": {"messageId": "1", "role": "ROLE_USER", "parts": [{"text": "Hello"}]}});
+    let earlier = json!({"message": {"kind": "message", "messageId": "1", "role": "user", "parts": [{"kind": "text", "text": "Hello"}]}});
+    let (url, body) = match (transport?, is_current) {
+        (Transport::JsonRpc, true) => (url.to_owned(), call("SendMessage", current)),
+        (Transport::JsonRpc, false) => (url.to_owned(), call("message/send", earlier)),
+        (Transport::HttpJson, true) => (format!("{}/message:send", url.trim_end_matches('/')), current),
+        _ => return None,
+    };
+    let version = if is_current { " -H 'A2A-Version: 1.0'" } else { "" };
+    Some(format!("curl {} -H 'Content-Type: application/json'{version} -d {}", quoted(&url), quoted(&body.to_string())))
+}
+
+pub(super) fn for_badge(page: &str) -> [Snippet; 2] {
+    [
+        ("Markdown", format!("[![Status on Assay]({page}/badge.svg)]({page})")),
+        ("HTML", format!("<a href=\"{page}\"><img src=\"{page}/badge.svg\" alt=\"Status on Assay\"></a>")),
+    ]
+}

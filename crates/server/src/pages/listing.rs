@@ -1,0 +1,104 @@
+//! The table of agents that boards and searches share.
+
+use assay_model::text;
+use assay_scoring::ComponentDescription;
+use assay_search::Sort;
+use assay_service::views::{AgentSummary, RankedAgent, Uncertainty};
+
+use super::drawing::bars::{self, Segment};
+use super::drawing::chart::sparkline;
+use super::paging::{Link, Pager};
+
+pub(super) const TREND_DAYS: usize = 14;
+
+pub(super) struct Listing {
+    pub rows: Vec<Row>,
+    pub pager: Pager,
+    pub is_ranking: bool,
+    /// Whether it has columns for what probes measure.
+    pub is_probed: bool,
+    /// Whether its scores are the operational ones.
+    pub is_operational: bool,
+    pub components: Vec<ComponentDescription>,
+    pub usual_order: Sort,
+}
+
+pub(super) struct Row {
+    pub agent: AgentSummary,
+    pub note: Option<String>,
+    pub standing: Option<Standing>,
+}
+
+/// A row's place on a board.
+pub(super) struct Standing {
+    pub rank: Option<usize>,
+    pub uncertainty: Option<Uncertainty>,
+    pub score: Option<f64>,
+    pub range: Option<[f64; 2]>,
+    pub coverage: f64,
+    pub cautions: Vec<String>,
+    pub bar: Vec<Segment>,
+    /// A line, and the same in words.
+    pub trend: Option<(String, String)>,
+}
+
+impl Row {
+    pub fn found(agent: AgentSummary) -> Self {
+        Self { note: agent.description.as_deref().map(|all| text::excerpt(all, 160)), agent, standing: None }
+    }
+
+    /// `earlier` are its scores on the days before today.
+    pub fn ranked(it: RankedAgent, mut earlier: Vec<Option<f64>>) -> Self {
+        earlier.push(it.score);
+        let first = earlier.iter().flatten().next().zip(it.score);
+        let words = first.map(|(first, now)| format!("From {first} to {now} within {TREND_DAYS} days"));
+        let standing = Standing {
+            trend: sparkline(&earlier, it.agent.max_score.unwrap_or(100.0)).zip(words),
+            bar: bars::score(&it.components),
+            rank: it.rank,
+            uncertainty: it.uncertainty,
+            score: it.score,
+            range: it.range,
+            coverage: it.coverage,
+            cautions: it.cautions,
+        };
+        let lack = Some(it.reasons.join(" ")).filter(|lack| !lack.is_empty() && it.score.is_some());
+        let layers = it.stack.map(|stack| {
+            format!(
+                "{} · Evidence: {}",
+                Vec::from_iter(stack.layers.iter().map(ToString::to_string)).join(" "),
+                stack.evidence
+            )
+        });
+        let row = Self::found(it.agent);
+        Self { note: lack.or(layers).or(row.note), standing: Some(standing), ..row }
+    }
+
+    pub fn is_unranked(&self) -> bool {
+        self.standing.as_ref().is_some_and(|standing| standing.rank.is_none())
+    }
+}
+
+impl Listing {
+    pub fn order(&self, sort: Sort, label: &str) -> Link {
+        self.pager.sorted_by(sort, label, self.usual_order)
+    }
+
+    pub fn orders(&self) -> Vec<Link> {
+        let all = [
+            (Sort::Relevance, "Relevance", self.usual_order == Sort::Relevance),
+            (Sort::Score, "Score", true),
+            (Sort::Uptime, "Uptime", self.is_probed),
+            (Sort::Latency, "Latency", self.is_probed),
+            (Sort::Price, "Price", !self.is_ranking),
+            (Sort::Rank, "Reputation", !self.is_ranking),
+            (Sort::Newest, "Newest", !self.is_ranking),
+            (Sort::Name, "Name", true),
+        ];
+        all.into_iter().filter(|(.., is_offered)| *is_offered).map(|(sort, label, _)| self.order(sort, label)).collect()
+    }
+
+    pub fn rest_of_farm(&self, position: &usize) -> Option<Link> {
+        self.pager.rest_of_farm(self.rows[..=*position].iter().map(|row| &row.agent))
+    }
+}

@@ -1,0 +1,63 @@
+// A visitor in real Chromium, who fails on any console error, dialog, request to another origin or fault that axe finds.
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import path from "node:path";
+import axe from "axe-core";
+import { chromium } from "playwright-core";
+
+const found = process.env.PATH.split(path.delimiter).map((folder) => path.join(folder, "chromium")).find(existsSync);
+assert(found, "chromium is not on PATH");
+
+export async function withBrowser(work) {
+  const browser = await chromium.launch({ executablePath: found, args: ["--disable-gpu", "--disable-quic", "--no-proxy-server"] });
+  try {
+    await work(browser);
+  } finally {
+    await browser.close();
+  }
+}
+
+export async function visitor(browser, origin, { hasScript = true, width = 1440, theme = "light" } = {}) {
+  const viewport = { width, height: 900 };
+  const context = await browser.newContext({ baseURL: origin, viewport, colorScheme: theme, javaScriptEnabled: hasScript });
+  await context.grantPermissions(["clipboard-read", "clipboard-write"]);
+  context.setDefaultTimeout(60_000);
+  const [page, faults] = [await context.newPage(), []];
+  await context.route(
+    (url) => url.origin !== origin,
+    (route) => {
+      faults.push(`a request left for ${route.request().url()}`);
+      return route.abort();
+    },
+  );
+  page.on("console", (message) => {
+    // Chromium logs the status of a page that is itself a refusal.
+    const isOwnStatus = message.text().includes("responded with a status of 4") && message.location().url === page.url();
+    if (message.type() === "error" && !isOwnStatus) faults.push(message.text());
+  });
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("dialog", (dialog) => faults.push(`a dialog said ${dialog.message()}`) && dialog.dismiss());
+
+  async function audit() {
+    await page.waitForLoadState();
+    if (hasScript) {
+      await page.evaluate(axe.source);
+      const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"] }));
+      const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+      faults.push(...serious.map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].failureSummary}`));
+      const overflow = await page.evaluate(() => document.documentElement.scrollWidth - window.innerWidth);
+      if (overflow > 0) faults.push(`it is ${overflow} pixels too wide`);
+    }
+    assert(faults.length === 0, `${page.url()} at ${width} pixels, ${theme}:\n${faults.splice(0).join("\n")}`);
+  }
+
+  /** Does something that leads to another page, and audits that. */
+  async function follow(action) {
+    await Promise.all([page.waitForEvent("load"), action()]);
+    await audit();
+  }
+
+  const press = (role, name) => follow(() => page.getByRole(role, { name }).first().click());
+  const texts = (selector) => page.locator(selector).allTextContents();
+  return { page, faults, hasScript, audit, follow, press, texts, open: (address) => follow(() => page.goto(address)) };
+}

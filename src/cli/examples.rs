@@ -45,7 +45,7 @@ methodology show operational
 stats --json
 export --protocol mcp --output agents.csv
 key new
-register --name Scribe --endpoint https://scribe.example/mcp --capability translation --price 0.05
+register --name Scribe --endpoint https://scribe.example/mcp --price 0.05
 claim scribe --index https://assay.example
 withdraw --key wallet.key
 task offer translate this --worker scribe

@@ -19,6 +19,9 @@ pub(super) async fn work(context: &Context) -> Outcome {
             settings.probe_concurrency,
             settings.probe_rate
         );
+        if service.endpoints_scheduled().await? == 0 {
+            tracing::warn!("{database} has no endpoint yet; a worker needs the same `--db` as its server");
+        }
         tokio::join!(service.run_probes(&stop), stop.run_until_cancelled(keep_reloading(context, service, false)));
         Ok(service.probes_stored())
     };

@@ -82,6 +82,8 @@ async fn every_empty_page_says_what_to_do_next_and_a_first_run_how_far_it_is() {
 async fn weights_that_make_no_sense_are_refused_beside_the_form() {
     let assay = Assay::new().await;
     let (_running, site) = assay.serve("serve --no-jobs").await;
+    let pulse = site.get("/methodology/pulse?w.benchmarks=70").await;
+    assert_eq!(pulse.select("[name='w.benchmarks'][value='50']").len(), 1, "70 beside the others' 70 percent");
     let nothing = "availability=0&w.declared_conformance=0&w.runtime_conformance=0&w.performance=0";
     for (weights, refusal) in [
         (nothing, "must be above 0"),
@@ -113,6 +115,11 @@ async fn the_board_pages_and_shows_unmeasured_as_a_dash() {
     let last = site.get("/rankings/operational?offset=50&utm_source=mail").await;
     assert_eq!((last.select("tbody tr").len(), last.select("a[rel=next]").len()), (10, 0));
     assert_eq!(site.get("/rankings/operational?status=offline").await.select(".empty h2"), ["No agent matches"]);
+
+    assert_eq!(site.get("/agents?offset=60").await.select(".empty h2"), ["This page is past the end"]);
+    assert!(site.send("POST /register", "name=Newcomer&wallet=").await.header("location") == Some("/agents/newcomer"));
+    let sources = site.get("/agents?source=registration").await;
+    assert_eq!(sources.select("tbody .who > a"), ["Newcomer"], "a facet's every value is a filter");
 
     let id = site.api("/agents/s07").await["id"].as_str().unwrap().to_owned();
     assert_eq!(site.get(&format!("/agents/{id}")).await.header("location"), Some("/agents/s07"));

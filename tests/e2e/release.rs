@@ -82,7 +82,7 @@ async fn each_releases_database_opens_and_its_snapshot_verifies_and_imports() {
         let (assay, snapshot) = (Assay::new().await, release.join("snapshot.jsonl.gz").display().to_string());
         assay.write("assay.db", unpacked(release.join("assay.db.gz")));
         assert_same_answers(&assay, &release).await;
-        let agents = assay.json(&format!("verify {snapshot}")).await["agents"].take();
+        let agents = assay.json(&format!("verify {snapshot}")).await["snapshots"][0]["agents"].take();
         assay.json(&format!("import {snapshot} --db new.db")).await;
         assert_eq!(assay.json("stats --db new.db").await["total"], agents);
     }

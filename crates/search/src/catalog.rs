@@ -104,6 +104,10 @@ impl Catalog {
         None
     }
 
+    pub fn has_source(&self, name: &str) -> bool {
+        self.sources.iter().any(|known| known == name)
+    }
+
     pub(crate) fn source_bits(&self, names: &[String]) -> u64 {
         let known = self.sources.iter().zip(0..u64::BITS);
         known.filter(|(source, _)| names.contains(source)).fold(0, |bits, (_, position)| bits | 1 << position)

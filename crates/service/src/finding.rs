@@ -1,6 +1,6 @@
 //! Asking with a [`Query`]: a list, a route or an export.
 
-use assay_model::{CATALOG_SOURCE, OPERATOR_SOURCE, Viewer, text};
+use assay_model::{CATALOG_SOURCE, OPERATOR_SOURCE, REGISTRATION_SOURCE, Viewer, text};
 use assay_search::{Catalog, Found, Query, Question, Request};
 use assay_sources::FILE_SOURCE;
 use jiff::Timestamp;
@@ -49,10 +49,14 @@ impl Service {
                 CATALOG_SOURCE,
                 FILE_SOURCE,
                 OPERATOR_SOURCE,
+                REGISTRATION_SOURCE,
             ])
         };
-        if let Some(source) = query.source.iter().find(|source| !sources().any(|known| known == *source)) {
-            return Err(Error::invalid("source", text::unknown("source", source, sources())));
+        // One that has left the settings, or came with a snapshot, may still have listings.
+        for source in query.source.iter().filter(|source| !sources().any(|known| known == *source)) {
+            if !self.index().await?.read().has_source(source) {
+                return Err(Error::invalid("source", text::unknown("source", source, sources())));
+            }
         }
         // A name in a registry has a slash in it, which few other texts of one word have.
         let is_registry_name =

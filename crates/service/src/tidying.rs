@@ -11,9 +11,9 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{Result, Service};
 
-const PRUNED: &str = "pruned";
-/// How far pruning may move on in one round. So a clock that leaps ahead for a while does not empty the index.
-const LONGEST_STEP: Duration = Duration::from_hours(25);
+/// The time that the next pruning goes by.
+const MARK: &str = "pruning";
+const PROBATION: Duration = Duration::from_hours(24);
 
 impl Service {
     pub(crate) async fn keep_tidying(&self, stop: &CancellationToken) -> Result<()> {
@@ -43,14 +43,22 @@ impl Service {
         self.record_boards(now).await
     }
 
+    /// It goes by a time only once the clock has been past that for a day, so a leap that is put right costs nothing.
     pub async fn prune(&self, now: Timestamp) -> Result<()> {
-        let as_of = self.store().note::<Timestamp>(PRUNED).await?.map_or(now, |last| now.min(last + LONGEST_STEP));
+        match self.store().note::<Timestamp>(MARK).await?.filter(|mark| *mark <= now) {
+            Some(mark) if now < mark + PROBATION => return Ok(()),
+            Some(mark) => self.prune_as_of(mark).await?,
+            None => {}
+        }
+        Ok(self.store().save_note(MARK, &now).await?)
+    }
+
+    async fn prune_as_of(&self, as_of: Timestamp) -> Result<()> {
         let today = DayNumber::of(as_of);
         self.store().prune_history(today).await?;
         self.store().prune_feedback(today.window_start().start()).await?;
         self.store().prune_incidents(as_of - Duration::from_hours(90 * 24)).await?;
         self.store().prune_embeddings().await?;
-        self.prune_boards(as_of).await?;
-        Ok(self.store().save_note(PRUNED, &as_of).await?)
+        self.prune_boards(as_of).await
     }
 }

@@ -143,6 +143,8 @@ impl Store {
             "UPDATE endpoints SET due_at = $1 + (id * 40503 % 65536) * $4 / 65536, interval_ms = $3 WHERE {ADRIFT}"
         );
         sql::query(statement, params.into_iter().chain(row![span_ms])).execute(&mut *write.tx).await?;
+        let statement = "UPDATE endpoints SET due_at = $1 WHERE interval_ms = 0 AND due_at > $2";
+        sql::query(statement, row![now, now + longest_wait]).execute(&mut *write.tx).await?;
         sqlx::query(REFRESH).execute(&mut *write.tx).await?;
         write.commit().await
     }

@@ -26,7 +26,7 @@ pub struct DayPlacing {
 }
 
 impl Store {
-    /// Replaces what a board had for `day`. Each placing comes with its facts, as JSON.
+    /// Replaces what a board had for `day`. Each placing comes with its facts, as JSON. Of two writers, the later wins.
     pub async fn save_placings(
         &self,
         board: &str,
@@ -40,14 +40,15 @@ impl Store {
         let statement = format!(
             "INSERT INTO placings (board, {COLUMNS}, facts, written_at) VALUES (…) ON CONFLICT (board, day, agent_id)
             DO UPDATE SET place = excluded.place, score = excluded.score, version = excluded.version,
-                facts = excluded.facts, written_at = excluded.written_at"
+                facts = excluded.facts, written_at = excluded.written_at
+            WHERE placings.written_at <= excluded.written_at"
         );
         loop {
             let rows: Vec<_> = placings.by_ref().take(ROWS_AT_ONCE).map(row).collect();
             let (is_last, mut write) = (rows.len() < ROWS_AT_ONCE, self.write().await?);
             insert(&mut write.tx, &statement, rows).await?;
             if is_last {
-                let statement = "DELETE FROM placings WHERE board = $1 AND day = $2 AND written_at <> $3";
+                let statement = "DELETE FROM placings WHERE board = $1 AND day = $2 AND written_at < $3";
                 sql::query(statement, row![board, day.0, now]).execute(&mut *write.tx).await?;
                 return write.commit().await;
             }
@@ -103,12 +104,21 @@ impl Store {
         Ok(query.bind(name).bind(day.0).fetch_optional(&self.reader).await?)
     }
 
-    pub async fn prune_placings(&self, board: &str, first: DayNumber) -> Result<()> {
-        let mut write = self.write().await?;
-        sql::query("DELETE FROM placings WHERE board = $1 AND day < $2", row![board, first.0])
-            .execute(&mut *write.tx)
-            .await?;
-        write.commit().await
+    /// Of every board that there has ever been.
+    pub async fn prune_placings(&self, first: DayNumber) -> Result<()> {
+        let after = |board: String| {
+            sqlx::query_scalar("SELECT board FROM placings WHERE board > $1 ORDER BY board LIMIT 1").bind(board)
+        };
+        let mut next: Option<String> = after(String::new()).fetch_optional(&self.reader).await?;
+        while let Some(board) = next {
+            let mut write = self.write().await?;
+            sql::query("DELETE FROM placings WHERE board = $1 AND day < $2", row![&board, first.0])
+                .execute(&mut *write.tx)
+                .await?;
+            write.commit().await?;
+            next = after(board).fetch_optional(&self.reader).await?;
+        }
+        Ok(())
     }
 }
 

@@ -55,7 +55,11 @@ on_both_engines! {
             let running = assay.start(&arguments);
             // The others fall in the start itself, and the first ones in the making of the database.
             if round >= 10 && round % 5 != 0 {
-                eventually("a start", async || site.try_send("GET /healthz", "").await).await;
+                let first = async || {
+                    let name = names.next()?;
+                    site.register(&name).await.then_some(name)
+                };
+                acknowledged.push(eventually("a first write", first).await);
             }
             let writing = async {
                 for name in names.by_ref() {
@@ -105,12 +109,15 @@ async fn a_corrupt_database_or_a_newer_one_is_named_and_left_as_it_is() {
     for damaged in [&scrambled[..], &whole[..whole.len() / 2]] {
         assay.write("assay.db", damaged);
         for command in ["stats", "serve --no-jobs --listen 127.0.0.1:0"] {
-            let refusal = assay.refusal(1, command).await;
-            assert!(refusal.contains("malformed") && refusal.contains("assay restore"), "{refusal}");
+            let ended = assay.run(command).await;
+            assert!(
+                matches!(ended.code, Some(1 | 2)) && ended.stderr.contains("malformed; `assay restore`"),
+                "{ended:?}"
+            );
         }
         assert!(std::fs::read(&assay.database.address).unwrap() == damaged);
     }
     assay.write("assay.db", whole);
     assay.database.execute("INSERT INTO assay_migrations (version) VALUES (999)").await;
-    assert!(assay.refusal(1, "worker").await.contains("written by a newer version of Assay"));
+    assert!(assay.refusal(2, "worker").await.contains("written by a newer version of Assay"));
 }

@@ -4,7 +4,7 @@ use askama::Template;
 use assay_model::{Population, Visibility, text};
 use assay_scoring::{ComponentDescription, Description, operational};
 use assay_search::{Query, Question, Sort};
-use assay_service::views::RankedAgent;
+use assay_service::views::{RankedAgent, SignalOrigin};
 use axum::http::Uri;
 use axum::response::Response;
 

@@ -62,6 +62,9 @@ async fn load(
     let (weights, frame): (Vec<(String, f64)>, _) = (given.collect(), visit.frame("/methodology"));
     let mut page = OnePage { frame, own: view.description.clone(), view, reweighing: None, refusal: None };
     if !weights.is_empty() {
+        // In percent, as the form has them. Those that are given come last, and so stand.
+        let published = page.own.components.iter().map(|it| (it.name.clone(), page.percent(it)));
+        let weights = Vec::from_iter(published.chain(weights));
         match allowance
             .spend(viewer)
             .and_then(|()| methodology.with_weights(&weights).map_err(|flaw| Problem::in_field("w", flaw)))
@@ -75,14 +78,13 @@ async fn load(
     Ok(page)
 }
 
-fn origin<'a>(view: &'a MethodologyView, fact: &str) -> Option<&'a SignalOrigin> {
-    view.signals.iter().find(|origin| origin.name.name() == fact)
-}
-
 impl OnePage {
-    /// In percent of all the weight.
+    fn percent(&self, component: &ComponentDescription) -> f64 {
+        component.weight * 100.0 / self.own.components.iter().map(|it| it.weight).sum::<f64>()
+    }
+
     fn share(&self, component: &ComponentDescription) -> String {
-        text::trimmed(component.weight * 100.0 / self.own.components.iter().map(|it| it.weight).sum::<f64>(), 2)
+        text::trimmed(self.percent(component), 2)
     }
 
     fn places_gained(&self, agent: &Reweighed) -> Option<i64> {

@@ -50,7 +50,7 @@ pub(crate) fn router() -> Router<App> {
         .route("/agents/{handle}/approve", post(fleet::approve))
         .route("/agents/{handle}/claim", get(owning::claim))
         .route("/register", get(owning::blank).post(owning::register))
-        .route("/sign", post(owning::sign))
+        .route("/sign", get(async || Redirect::to("/register")).post(owning::sign))
         .route("/fleet", get(fleet::page))
         .route("/compare", get(compare::page))
         .route("/methodology", get(methodology::all))

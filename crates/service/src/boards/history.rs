@@ -32,9 +32,7 @@ impl Service {
 
     pub(crate) async fn prune_boards(&self, now: Timestamp) -> Result<()> {
         let today = DayNumber::of(now);
-        for methodology in self.methodologies().boards() {
-            self.store().prune_placings(methodology.name(), DayNumber(today.0 - PLACING_DAYS)).await?;
-        }
+        self.store().prune_placings(DayNumber(today.0 - PLACING_DAYS)).await?;
         self.prune_hours(now).await?;
         Ok(self.store().prune_signal_history(DayNumber(today.0 - SIGNAL_DAYS)).await?)
     }

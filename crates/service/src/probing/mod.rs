@@ -9,6 +9,7 @@ mod stall;
 mod sweep;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use assay_model::{EndpointId, Status, Viewer};
 use assay_search::Entry;
@@ -63,6 +64,10 @@ impl Service {
         self.sweep(work, Purpose::Measure, progress, stop).await
     }
 
+    pub async fn endpoints_scheduled(&self) -> Result<u64> {
+        Ok(self.store().count_due(Timestamp::MAX).await?)
+    }
+
     pub(crate) async fn keep_probing(&self, stop: &CancellationToken) -> Result<()> {
         self.respread().await?;
         self.sweep(Work::Everything, Purpose::Measure, &|_, _| {}, stop).await.map(drop)
@@ -71,7 +76,9 @@ impl Service {
     async fn respread(&self) -> Result<()> {
         let (interval, now) = (self.settings().probe_interval, Timestamp::now());
         self.store().cut_pauses(now + measure::LONGEST_HOST_REST.max(self.settings().strangers_pause()), now).await?;
-        Ok(self.store().respread(interval, schedule::longest_wait(interval), now).await?)
+        let longest =
+            self.fleet_settings().members.values().map(|member| member.interval).fold(interval, Duration::max);
+        Ok(self.store().respread(interval, schedule::longest_wait(longest), now).await?)
     }
 }
 

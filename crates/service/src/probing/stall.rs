@@ -16,11 +16,12 @@ pub(super) struct Pulse(Arc<Mutex<Beats>>);
 struct Beats {
     last: Timestamp,
     stalls: u64,
+    was_set_back: bool,
 }
 
 impl Pulse {
     pub fn start() -> Self {
-        let beats = Arc::new(Mutex::new(Beats { last: Timestamp::now(), stalls: 0 }));
+        let beats = Arc::new(Mutex::new(Beats { last: Timestamp::now(), stalls: 0, was_set_back: false }));
         let watched = Arc::downgrade(&beats);
         tokio::spawn(async move {
             while Weak::upgrade(&watched).map(|beats| Self(beats).stalls()).is_some() {
@@ -34,7 +35,13 @@ impl Pulse {
     pub fn stalls(&self) -> u64 {
         let (mut beats, now) = (self.0.lock(), Timestamp::now());
         beats.stalls += u64::from(now.duration_since(beats.last).unsigned_abs() > STALL);
+        beats.was_set_back |= now + STALL < beats.last;
         beats.last = now;
         beats.stalls
+    }
+
+    /// Whether the clock has been set back since this was last asked.
+    pub fn was_set_back(&self) -> bool {
+        std::mem::take(&mut self.0.lock().was_set_back)
     }
 }

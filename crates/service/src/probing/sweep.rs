@@ -136,6 +136,10 @@ impl Sweep<'_> {
                 blocks_read = Instant::now();
             }
             if has_stalled && matches!(self.work, Work::Everything) {
+                if self.pulse.was_set_back() {
+                    self.service.store().cut_pauses(Timestamp::now() + LEASE, Timestamp::now()).await?;
+                    self.service.store().schedule_all(Timestamp::now() - POLL).await?;
+                }
                 self.service.respread().await?;
             }
             self.store_finished().await?;

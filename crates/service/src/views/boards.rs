@@ -105,20 +105,23 @@ pub struct SignalOrigin {
 impl MethodologyView {
     /// `readiness` says of each tracked agent whether it passes the gate.
     pub(crate) fn new(description: Description, readiness: &[bool]) -> Self {
-        let origin = |name: Signal| {
-            let collectors =
-                COLLECTORS.into_iter().filter(|collector| collector.signals().any(|signal| signal == name));
-            let is_derived = name.stale_after_days().is_none() || name == Signal::DaysSinceActivity;
-            let sources =
-                collectors.map(|collector| collector.name).chain(is_derived.then_some(INDEX_SOURCE)).collect();
-            SignalOrigin { name, sources, stale_after_days: name.stale_after_days() }
-        };
         Self {
-            signals: description.facts.keys().filter_map(|name| name.parse().ok()).map(origin).collect(),
+            signals: description.facts.keys().filter_map(SignalOrigin::of).collect(),
             tracked: readiness.len(),
             evidence_ranked: readiness.iter().filter(|is_ready| **is_ready).count(),
             description,
         }
+    }
+}
+
+impl SignalOrigin {
+    /// `None` for a fact that is not a signal.
+    pub fn of(fact: impl AsRef<str>) -> Option<Self> {
+        let name: Signal = fact.as_ref().parse().ok()?;
+        let collectors = COLLECTORS.into_iter().filter(|collector| collector.signals().any(|signal| signal == name));
+        let is_derived = name.stale_after_days().is_none() || name == Signal::DaysSinceActivity;
+        let sources = collectors.map(|collector| collector.name).chain(is_derived.then_some(INDEX_SOURCE)).collect();
+        Some(Self { name, sources, stale_after_days: name.stale_after_days() })
     }
 }
 

@@ -27,7 +27,7 @@ on_both_engines! {
             service.record_boards(then).await.unwrap();
         }
         let leap = Timestamp::now() + Duration::from_hours(24 * 500);
-        for now in [Timestamp::now(), leap] {
+        for now in [Timestamp::now(), leap, leap + Duration::from_hours(23)] {
             service.prune(now).await.unwrap();
         }
         assert_eq!(moves(None, None).await, "C+2 A-1 B-1");
@@ -39,9 +39,8 @@ on_both_engines! {
         let holders = history.signals.iter().find(|series| series.name.name() == "holders").unwrap();
         assert_eq!(holders.changes.iter().map(|change| change.value).collect::<Vec<_>>(), [9.0, 100.0, 10.0]);
 
-        // One leap of the clock dropped none of that, but the time that really passes does.
-        database.execute("DELETE FROM notes WHERE name = 'pruned'").await;
-        service.prune(leap).await.unwrap();
+        // A leap of the clock dropped none of that, until it had held for a day.
+        service.prune(leap + Duration::from_hours(24)).await.unwrap();
         let history = service.history("b", Anyone).await.unwrap();
         assert!(history.signals.len() == 3 && history.signals.iter().all(|series| series.changes.len() == 1), "the last value stays");
     }

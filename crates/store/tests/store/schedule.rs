@@ -2,8 +2,8 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use assay_model::history::{DayNumber, History};
-use assay_model::{CrawlState, Declaration, Health, Probe, Status, Visibility};
-use assay_store::{Arrival, Claim, Holder, Measurement, Scope, Store};
+use assay_model::{AgentId, CrawlState, Declaration, Health, Probe, Status, Visibility};
+use assay_store::{Arrival, Claim, DayPlacing, Holder, Measurement, Scope, Store};
 use assay_testkit::on_both_engines;
 
 use crate::{agents, at, crawl, listing, open, save};
@@ -152,6 +152,18 @@ on_both_engines! {
         assert!(named().await.is_empty(), "a probe is in flight");
         store.record(&[measured(&first, 0)]).await.unwrap();
         assert_eq!(named().await[0].not_before, at(2));
+    }
+
+    async fn of_two_writers_of_a_days_board_the_later_wins_and_every_board_is_pruned(database) {
+        let (store, day) = (open(&database).await, DayNumber::of(at(0)));
+        for (now, agents) in [(1, "ab"), (3, "bc"), (2, "b")] {
+            let placing = |id: char| DayPlacing { day, agent: AgentId(id.into()), rank: None, score: now as f64, version: "1".into() };
+            store.save_placings("gone", day, agents.chars().map(|id| (placing(id), "{}".to_owned())), at(now)).await.unwrap();
+        }
+        let scores = async || Vec::from_iter(store.placings_about("gone", day, day).await.unwrap().iter().map(|it| it.score));
+        assert_eq!(scores().await, [3.0, 3.0]);
+        store.prune_placings(DayNumber(day.0 + 1)).await.unwrap();
+        assert!(scores().await.is_empty());
     }
 
     async fn a_job_has_one_holder_and_only_it_saves_progress(database) {

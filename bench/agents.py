@@ -81,6 +81,8 @@ async def serve(port: int, addresses: int, identity: list[str]) -> None:
     if tls:
         tls.load_cert_chain(identity[0], identity[1])
         tls.num_tickets = 0
+        # What public servers choose, whatever this machine prefers.
+        tls.set_ecdh_curve("X25519")
     loop, scheme = asyncio.get_running_loop(), "https" if tls else "http"
     for number in range(addresses):
         await loop.create_server(lambda: Connection(scheme), address(number), port, ssl=tls)

@@ -5,6 +5,7 @@ import os
 import re
 import socket
 import subprocess
+import tempfile
 import time
 import urllib.request
 from collections.abc import Iterator
@@ -43,13 +44,12 @@ class Assay:
         return [self.binary, "--offline", "--json", "--db", self.database, *arguments]
 
     def run(self, *arguments: str | Path) -> Cost:
-        started = time.perf_counter()
-        with subprocess.Popen(self.command(*arguments), stdout=subprocess.PIPE, text=True) as process:
-            assert process.stdout is not None
-            output = process.stdout.read()
-            _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0, f"assay {arguments[0]} failed"
-        return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 977, output)
+        """GNU time measures it, since a child of this process would inherit its peak of memory."""
+        with tempfile.NamedTemporaryFile("r") as report:
+            timed: Command = ["time", "--format=%e %U %S %M", f"--output={report.name}", *self.command(*arguments)]
+            output = subprocess.run(timed, stdout=subprocess.PIPE, text=True, check=True).stdout
+            seconds, user, system, kilobytes = map(float, report.read().split())
+        return Cost(seconds, user + system, int(kilobytes / 977), output)
 
     @contextmanager
     def serve(self, *arguments: str) -> Iterator[Server]:

@@ -2,7 +2,7 @@
 
 Usage: python3 bench/run.py ASSAY_BINARY [NAME…]
 
-Those with real listings' text read TEST_REFERENCE_DIR. The peers are found on PATH: wrk, nginx,
+Those with real listings' text read TEST_REFERENCE_DIR. The peers are found on PATH: GNU time, wrk, nginx,
 prometheus-blackbox-exporter, meilisearch, and Debian's PostgreSQL.
 """
 

@@ -22,16 +22,13 @@ pub struct Farm {
 /// Folds the surplus of each farm, and names the largest. `publishers` is how many there are in the catalog.
 pub(crate) fn fold(candidates: &mut [Candidate<'_>], publishers: usize) -> Vec<Farm> {
     let mut counts = vec![0_u32; publishers];
-    candidates
-        .iter()
-        .filter_map(|candidate| candidate.row.publisher)
-        .for_each(|publisher| counts[publisher as usize] += 1);
+    candidates.iter().filter_map(|candidate| candidate.publisher).for_each(|publisher| counts[publisher as usize] += 1);
     let is_farm =
         |publisher: &u32| (LARGEST_UNFOLDED + 1..candidates.len() as u32).contains(&counts[*publisher as usize]);
 
     let (mut best, mut folded) = (HashMap::<u32, Vec<usize>>::new(), Vec::new());
     for (at, candidate) in candidates.iter().enumerate() {
-        if let Some(publisher) = candidate.row.publisher.filter(is_farm) {
+        if let Some(publisher) = candidate.publisher.filter(is_farm) {
             let leaders = best.entry(publisher).or_default();
             leaders.insert(leaders.partition_point(|leader| candidates[*leader].best_first(candidate).is_lt()), at);
             folded.extend(leaders.drain(leaders.len().min(SHOWN_IN_PLACE)..));

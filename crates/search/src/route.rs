@@ -77,7 +77,7 @@ impl Catalog {
             let met = constraints.iter().take_while(|constraint| (constraint.admits)(row)).count();
             reached.entry(row.lead).and_modify(|most: &mut usize| *most = met.max(*most)).or_insert(met);
             if met == constraints.len() {
-                candidates.push(Candidate { worth: confidence(row, overdue), relevance, row, is_folded: false });
+                candidates.push(Candidate::new(row, confidence(row, overdue), relevance));
             }
         }
         let mut stopped = vec![0; constraints.len() + 1];

@@ -35,6 +35,8 @@ pub(crate) struct Candidate<'a> {
     pub worth: f64,
     pub relevance: f32,
     pub row: &'a Row,
+    /// The row's, at hand.
+    pub publisher: Option<u32>,
     /// It comes after all that are not.
     pub is_folded: bool,
 }
@@ -68,15 +70,25 @@ impl Catalog {
             None => Some((worth(row, sort), row.standing.merit().is_some())),
         };
 
-        let matching = self.agents_matching(relevance.as_ref(), request);
-        let (mut candidates, mut counter) = (Vec::with_capacity(matching.len()), Counter::new(self.sources.len()));
-        for (row, relevance) in matching {
+        let room = relevance.as_ref().map_or(self.rows.len(), Relevance::count);
+        let (mut candidates, mut counter) = (Vec::with_capacity(room), Counter::new(self.sources.len()));
+        let consider = |(row, relevance)| {
             if constraints.iter().all(|constraint| (constraint.admits)(row))
                 && let Some((worth, is_ready)) = place(row)
                 && query.evidence_ready.is_none_or(|wanted| wanted == is_ready)
             {
                 counter.count(row);
-                candidates.push(Candidate { worth, relevance, row, is_folded: false });
+                candidates.push(Candidate::new(row, worth, relevance));
+            }
+        };
+        match &relevance {
+            Some(relevance) => self.agents_matching(relevance).into_iter().for_each(consider),
+            None => {
+                let slots =
+                    (0..self.rows.len()).filter(|slot| seats.as_ref().is_none_or(|seats| seats[*slot].is_some()));
+                let rows = slots.filter_map(|slot| self.rows[slot].as_ref());
+                let leads = rows.filter(|row| row.is_lead() && request.viewer.sees(row.visibility));
+                leads.map(|row| (row, 1.0)).for_each(consider);
             }
         }
         if sort == Sort::Relevance {
@@ -112,10 +124,7 @@ impl Catalog {
     }
 
     /// Each agent's lead row, with the relevance of whichever of its endpoints matches best.
-    fn agents_matching(&self, relevance: Option<&Relevance>, request: &Request<'_>) -> Vec<(&Row, f32)> {
-        let Some(relevance) = relevance else {
-            return self.visible(request.viewer).filter(|(_, row)| row.is_lead()).map(|(_, row)| (row, 1.0)).collect();
-        };
+    fn agents_matching(&self, relevance: &Relevance) -> Vec<(&Row, f32)> {
         let (mut leads, mut of_several) = (Vec::with_capacity(relevance.count()), HashMap::default());
         for (row, score) in self.rows_matching(relevance) {
             if row.is_alone {
@@ -144,7 +153,9 @@ fn worth(row: &Row, sort: Sort) -> f64 {
     let worth = match sort {
         Sort::Relevance => Some(1.0 + MOST_EVIDENCE_BONUS * evidence(row)),
         Sort::Rank => Some(row.reputation.into()),
-        Sort::Score | Sort::Name => None,
+        // Ties are settled in that same order, but by a look at the row, which costs far more.
+        Sort::Score => row.standing.merit(),
+        Sort::Name => None,
         Sort::Percent => row.scored().and_then(|scored| Some(scored.merit? / scored.max_score)),
         Sort::Uptime => row.uptime.get(),
         Sort::Latency => row.p95_latency_ms.get().map(|latency| -latency),
@@ -164,7 +175,11 @@ fn evidence(row: &Row) -> f64 {
     }
 }
 
-impl Candidate<'_> {
+impl<'a> Candidate<'a> {
+    pub fn new(row: &'a Row, worth: f64, relevance: f32) -> Self {
+        Self { worth, relevance, row, publisher: row.publisher, is_folded: false }
+    }
+
     pub fn best_first(&self, other: &Self) -> Ordering {
         let by_standing = || Standing::cmp(&self.row.standing, &other.row.standing);
         self.is_folded

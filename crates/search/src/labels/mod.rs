@@ -34,7 +34,7 @@ impl Capabilities {
         // A name in camel case is several words, but a tag such as `GitHub` is one.
         let names = skills.iter().flat_map(|skill| std::iter::once(&skill.name).chain(&skill.id));
         let tags = skills.iter().flat_map(|skill| &skill.tags).chain(tags);
-        let (mut shown, mut others) = (BTreeSet::new(), BTreeSet::new());
+        let (mut shown, mut others) = (Vec::with_capacity(skills.len()), Vec::new());
         for (text, is_tag) in names.map(|name| (name, false)).chain(tags.map(|tag| (tag, true))) {
             let (split, unsplit) =
                 (slug(text), text.chars().skip(1).any(char::is_uppercase).then(|| unsplit_slug(text)));
@@ -42,13 +42,18 @@ impl Capabilities {
                 Some(unsplit) if is_tag => (unsplit, Some(split)),
                 unsplit => (split, unsplit),
             };
-            shown.insert(first);
+            shown.extend((!first.is_empty()).then_some(first));
             others.extend(second);
         }
-        shown.remove("");
-        let fence = |slugs: &mut dyn Iterator<Item = &String>| slugs.flat_map(|slug| ["-", slug, "- "]).collect();
-        let (first, rest): (String, String) = (fence(&mut shown.iter()), fence(&mut others.difference(&shown)));
-        Self { shown: first.len(), fenced: first + &rest }
+        for slugs in [&mut shown, &mut others] {
+            slugs.sort_unstable();
+            slugs.dedup();
+        }
+        others.retain(|other| shown.binary_search(other).is_err());
+        let room = |slugs: &[String]| slugs.iter().map(|slug| slug.len() + "-- ".len()).sum::<usize>();
+        let mut fenced = String::with_capacity(room(&shown) + room(&others));
+        fenced.extend(shown.iter().chain(&others).flat_map(|slug| ["-", slug, "- "]));
+        Self { shown: room(&shown), fenced }
     }
 
     fn shown(&self) -> &str {

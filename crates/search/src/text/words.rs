@@ -42,6 +42,14 @@ pub(crate) fn each_word(text: &str, mut visit: impl FnMut(&str, Kind)) {
     let (mut rest, mut buffer) = (&*text, String::new());
     while let Some(start) = rest.find(char::is_alphanumeric) {
         rest = &rest[start..];
+        // Most words are plain small letters, and need nothing done to them.
+        let plain = rest.bytes().take_while(u8::is_ascii_lowercase).count();
+        let ends = |byte: &u8| byte.is_ascii() && !byte.is_ascii_alphanumeric();
+        if (2..=LONGEST_WORD).contains(&plain) && rest.as_bytes().get(plain).is_none_or(ends) {
+            visit(&rest[..plain], Kind::Plain);
+            rest = &rest[plain..];
+            continue;
+        }
         let unspaced = rest.starts_with(is_unspaced);
         let mut end = rest.find(|c: char| !c.is_alphanumeric() || is_unspaced(c) != unspaced).unwrap_or(rest.len());
         if end == 1 {
@@ -60,7 +68,7 @@ pub(crate) fn each_word(text: &str, mut visit: impl FnMut(&str, Kind)) {
 
 /// `getWeather`, `get_weather` and `Get weather` are all `get-weather`.
 pub(crate) fn slug(text: &str) -> String {
-    let mut slug = String::new();
+    let mut slug = String::with_capacity(text.len());
     each_word(text, |word, kind| {
         if kind != Kind::Compound && (kind != Kind::Pair || word.chars().count() == 1) {
             let joins = slug.is_empty() || (word.starts_with(is_unspaced) && slug.ends_with(is_unspaced));

@@ -44,7 +44,19 @@ def list_endpoints(assay: Assay, urls: Iterable[str]) -> None:
 
 def certify(folder: Path) -> tuple[Path, Path]:
     """Makes an authority that this process's children trust, and a certificate from it for every host."""
-    new = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-days", "90", "-subj"]
+    new = [
+        "openssl",
+        "req",
+        "-x509",
+        "-newkey",
+        "ec",
+        "-pkeyopt",
+        "ec_paramgen_curve:P-256",
+        "-nodes",
+        "-days",
+        "90",
+        "-subj",
+    ]
     names = ",".join(f"IP:{address(host)}" for host in range(HOSTS))
     leaf = ["-CA", "ca.pem", "-CAkey", "ca.key", "-addext", "basicConstraints=CA:FALSE", "-addext"]
     for name, more in (("ca", []), ("host", [*leaf, f"subjectAltName={names}"])):

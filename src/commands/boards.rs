@@ -34,11 +34,11 @@ pub(super) async fn rank(context: Context, cli::Rank { board, as_of, methodology
             let rows = agents.iter().map(|ranked| {
                 [figure(ranked.rank), spread(ranked)].into_iter().chain(figures(&ranked.agent)).collect()
             });
-            return describe_page(text, &[&[">#", ">May be"], &FIGURES[..]].concat(), rows.collect(), page, farms);
+            return describe_page(text, &[&[">#", "?>May be"], &FIGURES[..]].concat(), rows.collect(), page, farms);
         }
         describe_page(
             text,
-            &[">#", ">May be", "Agent", ">Score", ">Range", ">Measured", "Notes"],
+            &[">#", "?>May be", "Agent", ">Score", "?>Range", "?>Measured", "?Notes"],
             agents.iter().map(row).collect(),
             page,
             farms,
@@ -193,7 +193,7 @@ pub(super) fn describe_evidence(text: &mut Text, boards: &[BoardScore], signals:
             ]
         };
         text.heading("Signals");
-        text.table(&["Signal", ">Value", "From", "Measured (UTC)", "Of"], signals.iter().map(row));
+        text.table(&["Signal", ">Value", "From", "?Measured (UTC)", "?Of"], signals.iter().map(row));
     }
 }
 

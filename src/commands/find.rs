@@ -16,7 +16,7 @@ use crate::cli;
 use crate::failure::{Failure, Outcome, verdict};
 use crate::terminal::{Bar, Text, bold, clean, dim, figure};
 
-pub(super) const FIGURES: [&str; 6] = ["Agent", "Protocol", "Status", ">Score", ">Uptime", ">P95"];
+pub(super) const FIGURES: [&str; 6] = ["Agent", "?Protocol", "Status", ">Score", "?>Uptime", "?>P95"];
 const NO_MATCH: &str = "No agent matches. `assay stats` shows what the index holds.";
 
 pub(super) async fn search(context: &Context, query: Query) -> Outcome {
@@ -25,7 +25,7 @@ pub(super) async fn search(context: &Context, query: Query) -> Outcome {
     context.output.print(&list, |text, AgentList { page, agents, farms, .. }| {
         let about = |agent: &AgentSummary| text::excerpt(agent.description.as_deref().unwrap_or_default(), 60);
         let rows = agents.iter().map(|agent| figures(agent).into_iter().chain([about(agent)]).collect());
-        describe_page(text, &[&FIGURES[..], &["About"]].concat(), rows.collect(), page, farms);
+        describe_page(text, &[&FIGURES[..], &["?About"]].concat(), rows.collect(), page, farms);
     })
 }
 
@@ -128,7 +128,7 @@ pub(super) fn describe_page(text: &mut Text, headings: &[&str], rows: Vec<Vec<St
     let more = page.next_offset.map(|next| format!(" (--offset {next} for more)")).unwrap_or_default();
     let key = if headings.contains(&">Uptime") { "; * is provisional, on under 24 hours" } else { "" };
     text.line(dim(&format!("\n{}–{last} of {total}{more}. A dash is unmeasured{key}.", page.offset + 1)));
-    if headings.contains(&">May be") {
+    if headings.contains(&"?>May be") {
         text.line(dim("≈ cannot be told apart from the one above."));
     }
     if let Some(Farm { publisher, agents }) = farms.first() {

@@ -81,7 +81,7 @@ fn describe_sources(text: &mut Text, SourceList { sources, collectors }: &Source
             source.title.clone(),
         ]
     };
-    text.table(&["Source", "State", ">Listings", "Last success", "What it is"], sources.iter().map(row));
+    text.table(&["Source", "State", ">Listings", "?Last success", "?What it is"], sources.iter().map(row));
     for source in sources {
         let mut tally = source.last_crawl.clone();
         if tally.read > 0 || source.error.is_some() {
@@ -113,7 +113,7 @@ fn describe_collectors(text: &mut Text, collectors: &[CollectorView]) {
             format!("{}{}", collector.title, if collector.has_key == Some(false) { " (no key)" } else { "" }),
         ]
     };
-    text.table(&["Collector", "State", "Asked about", "Last success", "What it is"], collectors.iter().map(row));
+    text.table(&["Collector", "State", "Asked about", "?Last success", "?What it is"], collectors.iter().map(row));
     text.line("");
     for CollectorView { name, error, note, .. } in collectors {
         error.iter().for_each(|error| text.line(format!("{name} failed: {}", clean(error))));

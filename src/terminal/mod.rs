@@ -1,6 +1,7 @@
 //! The terminal: answers on standard output; progress, logs and errors on standard error.
 
 mod progress;
+mod table;
 mod text;
 
 use std::io::{IsTerminal, Write};

@@ -4,7 +4,8 @@ use std::fmt::Display;
 
 use anstyle::{AnsiColor, Style};
 use assay_model::{Finding, Severity, Status, text};
-use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Table, presets};
+
+use super::table::{hang, lay_out, terminal_width};
 
 #[derive(Default)]
 pub struct Text(String);
@@ -24,21 +25,14 @@ impl Text {
 
     /// An indented label, and a value that may be a stranger's.
     pub fn field(&mut self, label: &str, value: &str) {
-        self.line(format!("  {} {}", dim(&format!("{label:<12}")), clean(value)));
+        self.line(format!("  {} {}", dim(&format!("{label:<12}")), hang(&clean(value), 15, terminal_width())));
     }
 
-    /// A table that fits the terminal. Columns whose heading starts with `>` are figures, set right.
+    /// See [`lay_out`] for the marks on its headings.
     pub fn table(&mut self, headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) {
-        let mut table = Table::new();
-        table.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
-        table.set_header(headings.iter().map(|heading| heading.trim_start_matches('>')));
-        table.add_rows(rows.into_iter().map(|row| row.iter().map(|cell| clean(cell)).collect::<Vec<_>>()));
-        for (column, _) in table.column_iter_mut().zip(headings).filter(|(_, heading)| heading.starts_with('>')) {
-            column.set_cell_alignment(CellAlignment::Right);
-            column.set_constraint(ColumnConstraint::ContentWidth);
-        }
-        for (number, line) in table.lines().enumerate() {
-            self.line(if number == 0 { dim(line.trim_end()) } else { line.trim_end().to_owned() });
+        let rows: Vec<Vec<String>> = rows.into_iter().map(|row| row.iter().map(|cell| clean(cell)).collect()).collect();
+        for (number, line) in lay_out(headings, &rows, terminal_width()).into_iter().enumerate() {
+            self.line(if number == 0 { dim(&line) } else { line });
         }
     }
 
@@ -53,7 +47,7 @@ impl Text {
             self.line(format!("  {severity} {} {}", clean(&finding.seen), dim(&format!("[{}]", finding.code))));
             // Findings of one kind stand together, and share their fix.
             if findings.get(position + 1).is_none_or(|next| next.code != finding.code) {
-                self.line(format!("          {}", dim(&finding.fix)));
+                self.line(format!("          {}", dim(&hang(&finding.fix, 10, terminal_width()))));
             }
         }
     }

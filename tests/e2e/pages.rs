@@ -108,12 +108,12 @@ async fn the_board_pages_and_shows_unmeasured_as_a_dash() {
     let (_running, site) = assay.serve("serve --no-jobs --no-public-sources").await;
     let first = site.get("/rankings/operational").await;
     assert_eq!(
-        (first.select("tbody tr").len(), first.select("a[rel=next][href='/rankings/operational?offset=50']").len()),
+        (first.select(".board tbody tr").len(), first.select("a[rel=next][href='/rankings/operational?offset=50']").len()),
         (50, 1)
     );
-    assert_eq!(first.select("tbody tr:first-child td.number"), ["—", "—"]);
+    assert_eq!(first.select(".board tbody tr:first-child td.number"), ["—", "—"]);
     let last = site.get("/rankings/operational?offset=50&utm_source=mail").await;
-    assert_eq!((last.select("tbody tr").len(), last.select("a[rel=next]").len()), (10, 0));
+    assert_eq!((last.select(".board tbody tr").len(), last.select("a[rel=next]").len()), (10, 0));
     assert_eq!(site.get("/rankings/operational?status=offline").await.select(".empty h2"), ["No agent matches"]);
 
     assert_eq!(site.get("/agents?offset=60").await.select(".empty h2"), ["This page is past the end"]);

@@ -17,6 +17,14 @@ export async function withBrowser(work) {
   }
 }
 
+/** It runs in the page. */
+function hasOverlappingCells() {
+  const edges = (cell) => cell?.getBoundingClientRect();
+  return [...document.querySelectorAll(".board td.state")].some((cell) => {
+    return edges(cell.firstElementChild).right > edges(cell.nextElementSibling).left + 1;
+  });
+}
+
 export async function visitor(browser, origin, { hasScript = true, width = 1440, theme = "light" } = {}) {
   const viewport = { width, height: 900 };
   const context = await browser.newContext({ baseURL: origin, viewport, colorScheme: theme, javaScriptEnabled: hasScript });
@@ -46,6 +54,7 @@ export async function visitor(browser, origin, { hasScript = true, width = 1440,
       const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
       faults.push(...serious.map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].failureSummary}`));
       const overflow = await page.evaluate(() => document.documentElement.scrollWidth - window.innerWidth);
+      if (await page.evaluate(hasOverlappingCells)) faults.push("cells of a board overlap");
       if (overflow > 0) faults.push(`it is ${overflow} pixels too wide`);
     }
     assert(faults.length === 0, `${page.url()} at ${width} pixels, ${theme}:\n${faults.splice(0).join("\n")}`);

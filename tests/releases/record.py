@@ -50,6 +50,8 @@ with tempfile.TemporaryDirectory() as scratch:
         finally:
             demo.terminate()
     assay(kept, f"snapshot {folder / 'snapshot.jsonl.gz'}")
-    answers = {command: {field: assay(kept, command)[field] for field in fields} for command, fields in QUESTIONS.items()}
+    answers = {
+        command: {field: assay(kept, command)[field] for field in fields} for command, fields in QUESTIONS.items()
+    }
     (folder / "answers.json").write_text(json.dumps(answers) + "\n")
     (folder / "assay.db.gz").write_bytes(gzip.compress(kept.read_bytes()))

@@ -71,8 +71,8 @@ impl Store {
 
     /// Offers the endpoints of the agents that changed last, until `is_enough`.
     pub async fn recent_endpoints(&self, mut is_enough: impl FnMut(Endpoint) -> bool) -> Result<()> {
-        let statement = "SELECT endpoints.id, target, health FROM agents JOIN endpoints ON agent_id = agents.id
-            WHERE due_at IS NOT NULL ORDER BY revision DESC LIMIT $1 OFFSET $2";
+        let statement = "SELECT id, target, health FROM endpoints
+            WHERE agent_id IN (SELECT id FROM agents ORDER BY revision DESC LIMIT $1 OFFSET $2) AND due_at IS NOT NULL";
         for (count, offset) in [(64_i64, 0_i64), (4000, 64)] {
             for row in sqlx::query(statement).bind(count).bind(offset).fetch_all(&self.reader).await? {
                 if is_enough(read_endpoint(&row)?) {

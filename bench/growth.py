@@ -1,4 +1,4 @@
-"""Time and memory at 10,000, 100,000 and 1,000,000 agents, beside a bare load of the same listings in Python."""
+"""Time and memory at 10,000 and 100,000 agents, beside a bare load in Python. `sweep` goes on to 1,000,000."""
 
 import json
 import sqlite3
@@ -9,7 +9,7 @@ from pathlib import Path
 from harness import Assay, fetch, peak_megabytes, time_requests
 from population import made_population
 
-SIZES = (10_000, 100_000, 1_000_000)
+SIZES = (10_000, 100_000)
 
 
 def start(assay: Assay) -> tuple[float, float, float, int]:
@@ -26,6 +26,15 @@ def start(assay: Assay) -> tuple[float, float, float, int]:
         return answered, searched, statistics.median(time_requests(searching, 50)), peak_megabytes(server.pid)
 
 
+def describe_starts(assay: Assay, runs: int) -> str:
+    answered, searched, search, megabytes = map(
+        statistics.median, zip(*(start(assay) for _ in range(runs)), strict=True)
+    )
+    return (
+        f"first answer {answered:.2f} s, first text search {searched:.1f} s, search {search:.1f} ms, {megabytes:.0f} MB"
+    )
+
+
 def main(binary: str, folder: Path) -> None:
     for count in SIZES:
         assay, population = Assay(binary, folder / f"{count}.db"), made_population(count)
@@ -37,9 +46,4 @@ def main(binary: str, folder: Path) -> None:
             )
         bare.close()
         print(f"{count}: import {imported}; bare load {time.perf_counter() - started:.1f} s", flush=True)
-        starts = [start(assay) for _ in range(3 if count < SIZES[-1] else 1)]
-        answered, searched, search, megabytes = (statistics.median(figures) for figures in zip(*starts, strict=True))
-        print(
-            f"  first answer {answered:.2f} s, first text search {searched:.1f} s, search {search:.1f} ms, {megabytes:.0f} MB"
-        )
-        assay.database.unlink()
+        print(f"  {describe_starts(assay, 3)}")

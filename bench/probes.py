@@ -10,7 +10,7 @@ from pathlib import Path
 
 from agents import address
 from evidence import give_history
-from harness import Assay, fetch, free_port, listening, load, running
+from harness import Assay, Cost, fetch, free_port, listening, load, running
 
 ENDPOINTS = 6400
 HOSTS = 64
@@ -27,7 +27,7 @@ def agents(addresses: int, *identity: Path) -> Iterator[int]:
         yield port
 
 
-def list_endpoints(assay: Assay, urls: Iterable[str]) -> None:
+def list_endpoints(assay: Assay, urls: Iterable[str]) -> Cost:
     file = assay.database.with_suffix(".jsonl")
     with file.open("w") as listings:
         for n, url in enumerate(urls):
@@ -38,8 +38,9 @@ def list_endpoints(assay: Assay, urls: Iterable[str]) -> None:
                 "remotes": [{"type": "streamable-http", "url": url}],
             }
             print(json.dumps(card if url.endswith("/a2a") else server), file=listings)
-    assay.run("import", file)
+    cost = assay.run("import", file)
     file.unlink()
+    return cost
 
 
 def certify(folder: Path) -> tuple[Path, Path]:

@@ -1,6 +1,6 @@
 """One sweep of 1,000,000 endpoints on 10,000 addresses with pacing on, where a tenth refuse or hang.
 
-Then `serve` makes a tenth of that sweep at the same rate, while it is searched.
+First `serve` makes a tenth of that sweep at the same rate, while it is searched.
 """
 
 import json
@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agents import address
+from growth import describe_starts
 from harness import Assay, fetch_json, percentiles, time_requests
 from probes import ALLOW, agents, list_endpoints
 
@@ -42,7 +43,7 @@ def main(binary: str, folder: Path) -> None:
         idle.run("probe", *SETTINGS, "--set=probe.rate=50")
         print(f"Measured latency when idle: {measured_latencies(idle)}", flush=True)
 
-        list_endpoints(tenth, urls(ENDPOINTS // 10, *ports))
+        print(f"Import of a tenth: {list_endpoints(tenth, urls(ENDPOINTS // 10, *ports))}")
         with tenth.serve(*SETTINGS) as server:
             searching, times = f"{server.url}/api/v1/search?q=weather&min_uptime=0.9&limit=20", []
             fetch_json(searching)
@@ -54,9 +55,10 @@ def main(binary: str, folder: Path) -> None:
             )
         print(f"Measured latency there: {measured_latencies(tenth)}", flush=True)
 
-        list_endpoints(whole, urls(ENDPOINTS, *ports))
+        print(f"Import of all: {list_endpoints(whole, urls(ENDPOINTS, *ports))}", flush=True)
         cost = whole.run("probe", *SETTINGS)
         print(f"The sweep: {cost}, {cost.cpu_seconds:.0f} CPU-seconds, {json.loads(cost.output)}")
         print(
             f"Measured latency in it: {measured_latencies(whole)}; {whole.database.stat().st_size // 10**6} MB on disk"
         )
+    print(f"Serving a tenth: {describe_starts(tenth, 1)}\nServing all: {describe_starts(whole, 1)}")

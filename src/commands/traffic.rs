@@ -82,8 +82,8 @@ pub(super) async fn summarise(service: &Service, database: &Database, duties: Du
         so_far.unwrap_or_default()
     );
     summary.field("Probes", if duties.probes { &probes } else { "left to `assay worker`" });
-    // About one endpoint in twenty never answers, and holds its place until the time limit.
-    let (per_second, wait) = (per_hour as f64 / 3600.0, settings.probe_limits.reply.time.as_secs_f64() / 20.0 + 0.5);
+    // About one endpoint in twenty never answers, and holds its place for two time limits.
+    let (per_second, wait) = (per_hour as f64 / 3600.0, settings.probe_limits.reply.time.as_secs_f64() / 10.0 + 0.5);
     if duties.probes
         && (per_second > settings.probe_rate as f64 || per_second * wait > settings.probe_concurrency as f64)
     {

@@ -108,7 +108,10 @@ async fn the_board_pages_and_shows_unmeasured_as_a_dash() {
     let (_running, site) = assay.serve("serve --no-jobs --no-public-sources").await;
     let first = site.get("/rankings/operational").await;
     assert_eq!(
-        (first.select(".board tbody tr").len(), first.select("a[rel=next][href='/rankings/operational?offset=50']").len()),
+        (
+            first.select(".board tbody tr").len(),
+            first.select("a[rel=next][href='/rankings/operational?offset=50']").len()
+        ),
         (50, 1)
     );
     assert_eq!(first.select(".board tbody tr:first-child td.number"), ["—", "—"]);

@@ -58,7 +58,10 @@ async fn no_route_answers_without_a_token_or_for_another_site() {
     }
     open.sort();
     open.dedup();
-    assert_eq!(open, ["/healthz", "/readyz", "/sign-in", "/sign-out", "/static/assay.css", "/static/assay.js", "/static/icon.svg"]);
+    assert_eq!(
+        open,
+        ["/healthz", "/readyz", "/sign-in", "/sign-out", "/static/assay.css", "/static/assay.js", "/static/icon.svg"]
+    );
     assert_eq!(site.as_operator("GET /api/v1/stats\nHost: rebound.example", "").await.status, 403);
     assert_eq!(site.as_operator("POST /agents/echo/approve\nOrigin: https://other.example", "").await.status, 403);
 }

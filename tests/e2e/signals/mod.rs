@@ -94,7 +94,7 @@ async fn the_demo_fills_them_too_and_every_surface_says_the_same() {
         ["Model families", "Developer agents", "Pulse"]
     );
     assert!(site.get("/rankings/developer").await.select(".unranked .who p")[0].starts_with("Needs three"));
-    assert_eq!(site.get("/compare?agents=aurelia").await.status, 400);
+    assert_eq!(site.get("/compare?agents=aurelia").await.select(".empty h2"), ["Add one more"]);
     assert!(site.get("/agents/drifter").await.select("main").concat().contains("dexscreener token:base:0x09"));
     assert_eq!(site.api("/rankings/service/movers?days=91").await["field"], "days");
 }

@@ -144,6 +144,8 @@ impl Running {
 
     fn peak_megabytes(&self) -> Option<u64> {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id())).ok()?;
+        // For a moment after it is spawned, a child still has this process's name and memory.
+        let status = status.strip_prefix("Name:\tassay\n")?;
         let kilobytes = |field: &str| -> Option<u64> {
             status.lines().find_map(|line| line.strip_prefix(field))?.trim_end_matches("kB").trim().parse().ok()
         };

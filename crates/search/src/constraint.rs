@@ -8,6 +8,7 @@ use strum::VariantArray;
 
 use crate::labels::{Capabilities, Set};
 use crate::row::{Row, seconds};
+use crate::sieve::Test;
 use crate::{Catalog, Query, Request};
 
 pub(crate) struct Constraint<'a> {
@@ -15,16 +16,16 @@ pub(crate) struct Constraint<'a> {
     pub name: &'static str,
     /// What is true of an agent that fails it.
     pub fault: String,
-    pub admits: Box<dyn Fn(&Row) -> bool + 'a>,
+    pub test: Box<dyn Test + 'a>,
 }
 
-impl Constraint<'_> {
+impl<'a> Constraint<'a> {
+    pub fn new(name: &'static str, fault: impl Into<String>, admits: impl Fn(&Row) -> bool + 'a) -> Self {
+        Self { name, fault: fault.into(), test: Box::new(admits) }
+    }
+
     pub fn has_endpoint() -> Self {
-        Self {
-            name: "endpoint",
-            fault: "it has no endpoint to call".to_owned(),
-            admits: Box::new(|row| row.has_endpoint),
-        }
+        Self::new("endpoint", "it has no endpoint to call", |row| row.has_endpoint)
     }
 }
 
@@ -32,11 +33,8 @@ impl Catalog {
     /// In the order that best explains a miss: whether an agent works comes before how well.
     pub(crate) fn constraints<'a>(&'a self, query: &'a Query, request: &Request<'_>) -> Vec<Constraint<'a>> {
         let mut all = Vec::new();
-        let mut add =
-            |name, fault: String, admits: Box<dyn Fn(&Row) -> bool + 'a>| all.push(Constraint { name, fault, admits });
-
         let is_retired = query.retired.unwrap_or(false);
-        add("retired", "no source lists it any longer".to_owned(), Box::new(move |row| row.is_retired == is_retired));
+        all.push(Constraint::new("retired", "no source lists it any longer", move |row| row.is_retired == is_retired));
         if !query.status.is_empty() {
             let is_any_up =
                 Status::VARIANTS.iter().all(|status| query.status.contains(status) == (status.is_up() == Some(true)));
@@ -44,80 +42,78 @@ impl Catalog {
                 "it is not known to be {}",
                 if is_any_up { "up".to_owned() } else { listed(&query.status, "or") }
             );
-            add("status", fault, Box::new(|row| query.status.contains(&row.status)));
+            let wanted: Vec<bool> = Status::VARIANTS.iter().map(|status| query.status.contains(status)).collect();
+            all.push(Constraint::new("status", fault, move |row| wanted[row.status as usize]));
         }
         if let Some(age) = query.max_age_s {
             let fault = format!("it has not been probed within {}", Period(std::time::Duration::from_secs(age.into())));
             let earliest = seconds(request.now) - f64::from(age);
-            add("max_age_s", fault, Box::new(move |row| row.probed_at.is_at_least(earliest)));
+            all.push(Constraint::new("max_age_s", fault, move |row| row.probed_at.is_at_least(earliest)));
         }
         if let Some(wanted) = query.auth_required {
             let fault = if wanted { "it does not ask for credentials" } else { "it asks for credentials" };
-            add("auth_required", fault.to_owned(), Box::new(move |row| row.auth_required == Some(wanted)));
+            all.push(Constraint::new("auth_required", fault, move |row| row.auth_required == Some(wanted)));
         }
         if let Some(wanted) = query.payment_enabled {
             let fault = if wanted { "it does not ask for payment" } else { "it asks for payment" };
-            add("payment_enabled", fault.to_owned(), Box::new(move |row| row.payment_enabled == Some(wanted)));
+            all.push(Constraint::new("payment_enabled", fault, move |row| row.payment_enabled == Some(wanted)));
         }
         if let Some(protocol) = query.protocol {
             let fault = format!("it does not speak {}", protocol.title());
-            add("protocol", fault, Box::new(move |row| row.protocol == Some(protocol)));
+            all.push(Constraint::new("protocol", fault, move |row| row.protocol == Some(protocol)));
         }
         if !query.source.is_empty() {
             let (fault, wanted) =
                 (format!("it is not listed by {}", listed(&query.source, "or")), self.source_bits(&query.source));
-            add("source", fault, Box::new(move |row| row.sources & wanted != 0));
+            all.push(Constraint::new("source", fault, move |row| row.sources & wanted != 0));
         }
         if let Some(name) = &query.publisher {
-            let (fault, wanted) =
-                ("it has another publisher".to_owned(), self.publishers.get(&*name.to_lowercase()).copied());
-            add("publisher", fault, Box::new(move |row| wanted.is_some() && row.publisher == wanted));
+            let (fault, wanted) = ("it has another publisher", self.publishers.get(&*name.to_lowercase()).copied());
+            all.push(Constraint::new("publisher", fault, move |row| wanted.is_some() && row.publisher == wanted));
         }
         if !query.category.is_empty() {
             let (fault, wanted) =
                 (format!("it is not in {}", listed(&query.category, "and")), Set::of(&query.category));
-            add("category", fault, Box::new(move |row| row.topics.categories.has_all(wanted)));
+            all.push(Constraint::new("category", fault, move |row| row.topics.categories.has_all(wanted)));
         }
         if !query.framework.is_empty() {
             let (fault, wanted) =
                 (format!("it does not mention {}", listed(&query.framework, "or")), Set::of(&query.framework));
-            add("framework", fault, Box::new(move |row| row.topics.frameworks.has_any(wanted)));
+            all.push(Constraint::new("framework", fault, move |row| row.topics.frameworks.has_any(wanted)));
         }
         if let Some(class) = query.trust_min {
-            add(
-                "trust_min",
-                format!("its trust class is below {class}"),
-                Box::new(move |row| row.trust_class >= class),
-            );
+            all.push(Constraint::new("trust_min", format!("its trust class is below {class}"), move |row| {
+                row.trust_class >= class
+            }));
         }
         if let Some(least) = query.price_min {
             let fault = format!("its price is below ${least}, or unknown");
-            add("price_min", fault, Box::new(move |row| row.price_usd.is_at_least(least)));
+            all.push(Constraint::new("price_min", fault, move |row| row.price_usd.is_at_least(least)));
         }
         if let Some(most) = query.price_max {
             let fault = format!("its price is above ${most}, or unknown");
-            add("price_max", fault, Box::new(move |row| row.price_usd.is_at_most(most)));
+            all.push(Constraint::new("price_max", fault, move |row| row.price_usd.is_at_most(most)));
         }
         if let Some(least) = query.min_score {
             let fault = format!("its score is below {least}, or unmeasured");
-            add("min_score", fault, Box::new(move |row| row.score.is_at_least(least)));
+            all.push(Constraint::new("min_score", fault, move |row| row.score.is_at_least(least)));
         }
         if let Some(least) = query.min_uptime {
             let fault = format!("its uptime is below {}%, or unmeasured", text::trimmed(least * 100.0, 4));
-            add("min_uptime", fault, Box::new(move |row| row.uptime.is_at_least(least)));
+            all.push(Constraint::new("min_uptime", fault, move |row| row.uptime.is_at_least(least)));
         }
         if let Some(most) = query.max_latency_ms {
             let fault = format!("its P95 latency is above {most} ms, or unmeasured");
-            add("max_latency_ms", fault, Box::new(move |row| row.p95_latency_ms.is_at_most(most)));
+            all.push(Constraint::new("max_latency_ms", fault, move |row| row.p95_latency_ms.is_at_most(most)));
         }
         // These two follow pointers, so they see only what the others let through.
         if !query.capability.is_empty() {
             let fault = format!("it has no skill or tool for {}", listed(&query.capability, "and"));
             let tests: Vec<_> = query.capability.iter().map(|wanted| Capabilities::having(wanted)).collect();
-            add("capability", fault, Box::new(move |row| tests.iter().all(|has| has(row.capabilities()))));
+            all.push(Constraint::new("capability", fault, move |row| tests.iter().all(|has| has(row.capabilities()))));
         }
         if !query.exclude.is_empty() {
-            add("exclude", "the caller left it out".to_owned(), Box::new(self.not_among(&query.exclude)));
+            all.push(Constraint::new("exclude", "the caller left it out", self.not_among(&query.exclude)));
         }
         all
     }

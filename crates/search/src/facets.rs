@@ -25,15 +25,38 @@ pub struct Facets {
     pub payment_enabled: BTreeMap<bool, u64>,
 }
 
-/// The same counts by position, which is quick enough to do for every match.
+/// The same counts by position, which is quick enough to do for every match. A last position is for the unmeasured.
 pub(crate) struct Counter {
     status: [u64; Status::VARIANTS.len()],
-    protocol: [u64; Protocol::VARIANTS.len()],
-    category: [u64; Category::VARIANTS.len()],
-    framework: [u64; Framework::VARIANTS.len()],
-    source: Vec<u64>,
-    auth_required: [u64; 2],
-    payment_enabled: [u64; 2],
+    protocol: [u64; Protocol::VARIANTS.len() + 1],
+    category: BitCounts,
+    framework: BitCounts,
+    source: BitCounts,
+    auth_required: [u64; 3],
+    payment_enabled: [u64; 3],
+}
+
+/// How many sets had each bit. It counts the values of whole bytes, which takes no branch.
+struct BitCounts(Vec<[u32; 256]>);
+
+impl BitCounts {
+    fn new(bits: usize) -> Self {
+        Self(vec![[0; _]; bits.div_ceil(8)])
+    }
+
+    fn add(&mut self, set: u64) {
+        self.0.iter_mut().zip(set.to_le_bytes()).for_each(|(counts, byte)| counts[usize::from(byte)] += 1);
+    }
+
+    fn by_bit(&self) -> Vec<u64> {
+        let mut totals = vec![0; self.0.len() * 8];
+        for (totals, counts) in totals.chunks_mut(8).zip(&self.0) {
+            for (byte, count) in (0..).zip(counts).filter(|(_, count)| **count > 0) {
+                set_bits(byte).for_each(|bit| totals[bit] += u64::from(*count));
+            }
+        }
+        totals
+    }
 }
 
 impl Counter {
@@ -41,9 +64,9 @@ impl Counter {
         Self {
             status: [0; _],
             protocol: [0; _],
-            category: [0; _],
-            framework: [0; _],
-            source: vec![0; sources],
+            category: BitCounts::new(Category::VARIANTS.len()),
+            framework: BitCounts::new(Framework::VARIANTS.len()),
+            source: BitCounts::new(sources),
             auth_required: [0; _],
             payment_enabled: [0; _],
         }
@@ -51,12 +74,12 @@ impl Counter {
 
     pub fn count(&mut self, row: &Row) {
         self.status[row.status as usize] += 1;
-        row.protocol.into_iter().for_each(|protocol| self.protocol[protocol as usize] += 1);
-        row.topics.categories.iter().for_each(|category| self.category[category as usize] += 1);
-        row.topics.frameworks.iter().for_each(|framework| self.framework[framework as usize] += 1);
-        set_bits(row.sources).for_each(|source| self.source[source] += 1);
-        row.auth_required.into_iter().for_each(|asks| self.auth_required[usize::from(asks)] += 1);
-        row.payment_enabled.into_iter().for_each(|asks| self.payment_enabled[usize::from(asks)] += 1);
+        self.protocol[row.protocol.map_or(Protocol::VARIANTS.len(), |protocol| protocol as usize)] += 1;
+        self.category.add(row.topics.categories.bits());
+        self.framework.add(row.topics.frameworks.bits());
+        self.source.add(row.sources);
+        self.auth_required[row.auth_required.map_or(2, usize::from)] += 1;
+        self.payment_enabled[row.payment_enabled.map_or(2, usize::from)] += 1;
     }
 
     pub fn into_facets(self, sources: &[String]) -> Facets {
@@ -66,9 +89,9 @@ impl Counter {
         Facets {
             status: named(Status::VARIANTS, &self.status),
             protocol: named(Protocol::VARIANTS, &self.protocol),
-            category: named(Category::VARIANTS, &self.category),
-            framework: named(Framework::VARIANTS, &self.framework),
-            source: named(sources, &self.source),
+            category: named(Category::VARIANTS, &self.category.by_bit()),
+            framework: named(Framework::VARIANTS, &self.framework.by_bit()),
+            source: named(sources, &self.source.by_bit()),
             auth_required: named(&[false, true], &self.auth_required),
             payment_enabled: named(&[false, true], &self.payment_enabled),
         }

@@ -17,6 +17,7 @@ mod relevance;
 mod route;
 mod row;
 mod search;
+mod sieve;
 mod text;
 mod vector;
 

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use crate::document::{names_of, texts_of};
 use crate::row::{Row, Slot};
+use crate::sieve::Offer;
 use crate::text::{Lexical, Match, Term, each_word, stem};
 use crate::{Catalog, Query, Result, Vector};
 
@@ -89,7 +90,7 @@ impl Catalog {
         Ok(Some(Relevance { matches, terms, semantic_coverage }))
     }
 
-    pub(crate) fn rows_matching(&self, relevance: &Relevance) -> impl Iterator<Item = (&Row, f32)> {
+    pub(crate) fn rows_matching<'a>(&'a self, relevance: &Relevance) -> impl Iterator<Item = Offer<'a>> {
         relevance.matches.iter().filter_map(|it| Some((self.row(it.slot)?, it.score)))
     }
 }

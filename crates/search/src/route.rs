@@ -1,6 +1,6 @@
 //! Choosing an agent for a task now, with fallbacks that would not fail with it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,7 +14,7 @@ use crate::labels::Capabilities;
 use crate::relevance::{Bar, Relevance};
 use crate::row::{Row, seconds};
 use crate::search::{Candidate, weigh_by_relevance};
-use crate::{Catalog, Entry, Query, Request, Result, Scored};
+use crate::{Catalog, Entry, HashMap, Query, Request, Result, Scored};
 
 /// Higher than a list's, because the caller acts on the answer without reading it.
 const BAR: Bar = Bar { coverage: 0.5, coverage_by_several: 0.25, cosine: 0.25, share_of_best_cosine: 0.7 };
@@ -63,8 +63,7 @@ impl Catalog {
         let (query, relevance) = (with_defaults(request.query, probe_interval), self.relevance(request, BAR)?);
         let mut constraints = vec![Constraint::has_endpoint()];
         constraints.extend(self.constraints(&query, request));
-        let fault = "the operator's policy has withdrawn it".to_owned();
-        constraints.push(Constraint { name: "policy", fault, admits: Box::new(|row| !row.is_withdrawn) });
+        constraints.push(Constraint::new("policy", "the operator's policy has withdrawn it", |row| !row.is_withdrawn));
         let rows: Vec<(&Row, f32)> = match &relevance {
             Some(relevance) => self.rows_matching(relevance).collect(),
             None => self.visible(request.viewer).map(|(_, row)| (row, 1.0)).collect(),
@@ -72,9 +71,9 @@ impl Catalog {
         let overdue = seconds(request.now) - usual_age(probe_interval).as_secs_f64() * 0.75;
 
         // An agent gets as far as the endpoint of its that meets the most constraints.
-        let (mut reached, mut candidates) = (HashMap::new(), Vec::new());
+        let (mut reached, mut candidates) = (HashMap::default(), Vec::new());
         for (row, relevance) in rows.into_iter().filter(|(row, _)| !row.is_retired) {
-            let met = constraints.iter().take_while(|constraint| (constraint.admits)(row)).count();
+            let met = constraints.iter().take_while(|constraint| constraint.test.admits(row)).count();
             reached.entry(row.lead).and_modify(|most: &mut usize| *most = met.max(*most)).or_insert(met);
             if met == constraints.len() {
                 candidates.push(Candidate::new(row, confidence(row, overdue), relevance));

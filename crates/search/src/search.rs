@@ -1,13 +1,17 @@
 //! Lists: filter, order, and only then cut.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 use std::sync::Arc;
+
+use itertools::Itertools;
 
 use crate::constraint::Constraint;
 use crate::entry::Standing;
 use crate::facets::Counter;
 use crate::relevance::{Bar, Relevance};
 use crate::row::Row;
+use crate::sieve::{Offer, sift};
 use crate::{Board, Catalog, Entry, Facets, Farm, HashMap, Question, Request, Result, Sort, farms};
 
 const BAR: Bar = Bar { coverage: 0.25, coverage_by_several: 0.25, cosine: 0.15, share_of_best_cosine: 0.5 };
@@ -72,9 +76,8 @@ impl Catalog {
 
         let room = relevance.as_ref().map_or(self.rows.len(), Relevance::count);
         let (mut candidates, mut counter) = (Vec::with_capacity(room), Counter::new(self.sources.len()));
-        let consider = |(row, relevance)| {
-            if constraints.iter().all(|constraint| (constraint.admits)(row))
-                && let Some((worth, is_ready)) = place(row)
+        let mut consider = |(row, relevance)| {
+            if let Some((worth, is_ready)) = place(row)
                 && query.evidence_ready.is_none_or(|wanted| wanted == is_ready)
             {
                 counter.count(row);
@@ -82,13 +85,13 @@ impl Catalog {
             }
         };
         match &relevance {
-            Some(relevance) => self.agents_matching(relevance).into_iter().for_each(consider),
+            Some(relevance) => self.sift_matching(relevance, &constraints, &mut consider),
             None => {
                 let slots =
                     (0..self.rows.len()).filter(|slot| seats.as_ref().is_none_or(|seats| seats[*slot].is_some()));
                 let rows = slots.filter_map(|slot| self.rows[slot].as_ref());
                 let leads = rows.filter(|row| row.is_lead() && request.viewer.sees(row.visibility));
-                leads.map(|row| (row, 1.0)).for_each(consider);
+                sift(leads.map(|row| (row, 1.0)), &constraints, consider);
             }
         }
         if sort == Sort::Relevance {
@@ -105,11 +108,6 @@ impl Catalog {
         let end = if question == Question::Export { total } else { query.start().saturating_add(query.page_size()) };
         let order =
             |a: &Candidate<'_>, b: &Candidate<'_>| if sort == Sort::Name { a.by_handle(b) } else { a.best_first(b) };
-        if end < total {
-            candidates.select_nth_unstable_by(end, order);
-            candidates.truncate(end);
-        }
-        candidates.sort_unstable_by(order);
         let hit = |candidate: Candidate<'_>| Hit {
             entry: candidate.row.entry.clone(),
             relevance: relevance.is_some().then_some(candidate.relevance),
@@ -117,25 +115,46 @@ impl Catalog {
         Ok(Found {
             total,
             farms,
-            hits: candidates.into_iter().skip(query.start()).map(hit).collect(),
+            hits: page(candidates, query.start()..end.min(total), order).into_iter().map(hit).collect(),
             facets: counter.into_facets(&self.sources),
             semantic_coverage: relevance.as_ref().and_then(|relevance| relevance.semantic_coverage),
         })
     }
 
-    /// Each agent's lead row, with the relevance of whichever of its endpoints matches best.
-    fn agents_matching(&self, relevance: &Relevance) -> Vec<(&Row, f32)> {
-        let (mut leads, mut of_several) = (Vec::with_capacity(relevance.count()), HashMap::default());
-        for (row, score) in self.rows_matching(relevance) {
-            if row.is_alone {
-                leads.push((row, score));
-            } else {
+    /// Offers each agent's lead row, with the relevance of whichever of its endpoints matches best.
+    fn sift_matching<'a>(
+        &'a self,
+        relevance: &Relevance,
+        constraints: &[Constraint<'_>],
+        mut accept: impl FnMut(Offer<'a>),
+    ) {
+        let mut of_several = HashMap::default();
+        let alone = self.rows_matching(relevance).filter(|&(row, score)| {
+            if !row.is_alone {
                 of_several.entry(row.lead).and_modify(|best: &mut f32| *best = best.max(score)).or_insert(score);
             }
-        }
-        leads.extend(of_several.into_iter().filter_map(|(lead, score)| Some((self.row(lead)?, score))));
-        leads
+            row.is_alone
+        });
+        sift(alone, constraints, &mut accept);
+        sift(of_several.into_iter().filter_map(|(lead, score)| Some((self.row(lead)?, score))), constraints, accept);
     }
+}
+
+/// What would be in `places` if `all` were sorted, for far less work.
+fn page<T>(mut all: Vec<T>, places: Range<usize>, order: impl Fn(&T, &T) -> Ordering) -> Vec<T> {
+    const SHALLOW: usize = 16;
+    if places.is_empty() {
+        return Vec::new();
+    } else if places.end <= all.len() / SHALLOW {
+        return all.into_iter().k_smallest_relaxed_by(places.end, order).skip(places.start).collect();
+    } else if places.end < all.len() {
+        all.select_nth_unstable_by(places.end, &order);
+        all.truncate(places.end);
+    }
+    all.select_nth_unstable_by(places.start, &order);
+    all.drain(..places.start);
+    all.sort_unstable_by(order);
+    all
 }
 
 /// Scales each candidate's worth by its relevance. Near the best, differences come of a word more or less in a

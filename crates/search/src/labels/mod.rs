@@ -155,6 +155,10 @@ impl<T: Label> Set<T> {
         set_bits(self.0).map(|position| T::VARIANTS[position])
     }
 
+    pub fn bits(self) -> u64 {
+        self.0
+    }
+
     pub fn has_all(self, other: Self) -> bool {
         self.0 & other.0 == other.0
     }

@@ -1,6 +1,7 @@
-//! Text search. Tantivy holds the postings and the dictionary; `ranking` turns them into scores.
+//! Text search. Tantivy holds the postings and the dictionary; `reach` and `ranking` turn them into scores.
 
 mod ranking;
+mod reach;
 mod slots;
 mod terms;
 mod words;

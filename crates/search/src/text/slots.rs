@@ -1,3 +1,5 @@
+use crate::row::Slot;
+
 /// A set of slots, with a bit for each.
 pub(super) struct Slots(Vec<u64>);
 
@@ -6,8 +8,8 @@ impl Slots {
         Self(vec![0; slots.div_ceil(64)])
     }
 
-    pub fn insert(&mut self, slot: usize) {
-        self.0[slot / 64] |= 1 << (slot % 64);
+    pub fn insert(&mut self, slot: Slot) {
+        self.0[slot as usize / 64] |= 1 << (slot % 64);
     }
 
     pub fn len(&self) -> usize {
@@ -15,11 +17,11 @@ impl Slots {
     }
 
     /// In ascending order.
-    pub fn drain(&mut self, mut visit: impl FnMut(usize)) {
-        for (word, bits) in self.0.iter_mut().enumerate() {
-            while *bits != 0 {
-                visit(word * 64 + bits.trailing_zeros() as usize);
-                *bits &= *bits - 1;
+    pub fn for_each(self, mut visit: impl FnMut(Slot)) {
+        for (word, mut bits) in (0..).zip(self.0) {
+            while bits != 0 {
+                visit(word * 64 + bits.trailing_zeros());
+                bits &= bits - 1;
             }
         }
     }

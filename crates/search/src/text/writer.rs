@@ -8,6 +8,7 @@ use tantivy::indexer::IndexWriterOptions;
 use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
 use tantivy::{IndexReader, IndexWriter, InvertedIndexReader, ReloadPolicy, SegmentReader, TantivyDocument};
 
+use super::reach::Memo;
 use super::words::{Kind, each_word, is_stop_word, is_unspaced, stem};
 use crate::HashMap;
 use crate::Result;
@@ -46,6 +47,7 @@ pub(crate) struct Snapshot {
     pub(super) segments: Vec<Segment>,
     /// By slot.
     pub(super) sizes: Vec<Option<Size>>,
+    pub(super) memo: Memo,
     public: Totals,
     all: Totals,
 }
@@ -160,7 +162,8 @@ impl Writer {
                 filled: std::array::from_fn(|part| totals.filled[part] + u64::from(size.words[part] > 0)),
             })
         });
-        Ok(Snapshot { fields: self.fields, segments, sizes: self.sizes.clone(), public, all })
+        let memo = Memo::new(all.documents);
+        Ok(Snapshot { fields: self.fields, segments, sizes: self.sizes.clone(), memo, public, all })
     }
 }
 
@@ -170,9 +173,9 @@ impl Snapshot {
     }
 
     /// The slot and size of a segment's document, unless it is deleted or hidden from `viewer`.
-    pub(super) fn seen(&self, segment: &Segment, document: u32, viewer: Viewer) -> Option<(usize, Size)> {
-        let slot = segment.slots[document as usize] as usize;
-        let size = self.sizes[slot].filter(|size| viewer.sees(size.visibility))?;
+    pub(super) fn seen(&self, segment: &Segment, document: u32, viewer: Viewer) -> Option<(Slot, Size)> {
+        let slot = segment.slots[document as usize];
+        let size = self.sizes[slot as usize].filter(|size| viewer.sees(size.visibility))?;
         (!segment.reader.is_deleted(document)).then_some((slot, size))
     }
 }

@@ -1,7 +1,7 @@
 use assay_model::{Protocol, Status, Viewer};
 use assay_search::{Category, Index, Query, Question};
 
-use crate::{agent, found, index, search};
+use crate::{agent, found, handles, index, query, request, search};
 
 fn mixed() -> Index {
     index([
@@ -66,6 +66,20 @@ fn filters_apply_before_the_cut_and_facets_count_every_page() {
     let all = search(&index, "q=weather&limit=1");
     assert_eq!((all.total, all.facets.category[&Category::Weather]), (301, 301));
     assert_eq!(all.facets.status, [(Status::Operational, 1), (Status::Offline, 300)].into());
+}
+
+#[test]
+fn every_page_however_deep_is_a_part_of_one_order() {
+    let made =
+        |n: u32| agent(&format!("weather {n}"), "Weather.").p95(100 + n % 3 * 400).up(f64::from(n % 7) / 6.0, 100);
+    let index = index((0..512).map(made));
+    for order in ["sort=score", "sort=latency", "sort=name", "q=weather", "q=weather&min_uptime=0.5"] {
+        let whole = index.read().search(Question::Export, &request(&query(Question::Export, order))).unwrap();
+        let pages =
+            (0..whole.total).step_by(7).map(|offset| found(&index, &format!("{order}&offset={offset}&limit=7")));
+        assert_eq!(pages.collect::<Vec<_>>().join(" "), handles(whole.hits.iter().map(|hit| &hit.entry)), "{order}");
+        assert_eq!(whole.total, if order.contains("min_uptime") { 292 } else { 512 });
+    }
 }
 
 #[test]

@@ -65,13 +65,20 @@ fn a_private_agent_sways_nothing_for_strangers() {
     let private =
         agent("three", "Secret payroll, payroll.").profile(|profile| profile.visibility = Visibility::Private);
     let (without, with) = (index(public()), index(public().into_iter().chain([private])));
-    for text in ["q=payroll reports", "q=secret"] {
-        assert_eq!(scores(&with, text), scores(&without, text));
-        assert_eq!(search(&with, text).facets, search(&without, text).facets);
+    let operator_finds = |text| {
+        let query = query(Question::Search, text);
+        let seen = with.read().search(Question::Search, &Request { viewer: Viewer::Operator, ..request(&query) });
+        handles(seen.unwrap().hits.iter().map(|hit| &hit.entry))
+    };
+    // Words are remembered, so each viewer asks both before and after the other.
+    for _ in 0..2 {
+        assert_eq!(operator_finds("q=secret"), "three two");
+        for text in ["q=payroll reports", "q=secret"] {
+            assert_eq!(scores(&with, text), scores(&without, text));
+            assert_eq!(search(&with, text).facets, search(&without, text).facets);
+        }
+        assert_eq!(operator_finds("q=payroll"), "three one");
     }
-    let secret = query(Question::Search, "q=secret");
-    let seen = with.read().search(Question::Search, &Request { viewer: Viewer::Operator, ..request(&secret) }).unwrap();
-    assert_eq!(handles(seen.hits.iter().map(|hit| &hit.entry)), "three two");
 }
 
 #[test]
@@ -128,6 +135,7 @@ proptest! {
                 Change::Live(made.entry())
             };
             aged.apply(round.into_iter().map(change).collect()).unwrap();
+            texts.iter().for_each(|text| drop(search(&aged, &format!("q={text}"))));
         }
         let fresh = index(live.into_values());
         for parameters in texts.iter().map(|text| format!("q={text}")).chain([String::new()]) {

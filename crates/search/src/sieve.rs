@@ -1,0 +1,49 @@
+//! Putting many rows through many tests.
+//!
+//! Whether a row passes is as hard for a processor to foresee as a coin's toss. So each test takes a batch of rows
+//! and keeps those that pass without a branch, and the batch is small enough to stay in the nearest cache.
+
+use crate::constraint::Constraint;
+use crate::row::Row;
+
+const BATCH: usize = 128;
+
+/// A row, and its relevance.
+pub(crate) type Offer<'a> = (&'a Row, f32);
+
+pub(crate) trait Test {
+    fn admits(&self, row: &Row) -> bool;
+
+    fn sift(&self, batch: &mut Vec<Offer<'_>>) {
+        let mut kept = 0;
+        for at in 0..batch.len() {
+            batch[kept] = batch[at];
+            kept += usize::from(self.admits(batch[at].0));
+        }
+        batch.truncate(kept);
+    }
+}
+
+impl<F: Fn(&Row) -> bool> Test for F {
+    fn admits(&self, row: &Row) -> bool {
+        self(row)
+    }
+}
+
+/// Hands `accept` each offer that meets every constraint.
+pub(crate) fn sift<'a>(
+    mut offers: impl Iterator<Item = Offer<'a>>,
+    constraints: &[Constraint<'_>],
+    mut accept: impl FnMut(Offer<'a>),
+) {
+    let mut batch = Vec::with_capacity(BATCH);
+    loop {
+        batch.extend(offers.by_ref().take(BATCH));
+        let is_last = batch.len() < BATCH;
+        constraints.iter().for_each(|constraint| constraint.test.sift(&mut batch));
+        batch.drain(..).for_each(&mut accept);
+        if is_last {
+            return;
+        }
+    }
+}

@@ -155,9 +155,10 @@ impl FromStr for EndpointUrl {
 
 fn has_placeholder(text: &str) -> bool {
     let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-. ".contains(c));
-    [("{", "}"), ("<", ">"), ("%7B", "%7D")].into_iter().any(|(open, close)| {
-        text.split(open).skip(1).any(|rest| rest.split_once(close).is_some_and(|(name, _)| is_name(name)))
-    })
+    text.contains(['{', '<', '%'])
+        && [("{", "}"), ("<", ">"), ("%7B", "%7D")].into_iter().any(|(open, close)| {
+            text.split(open).skip(1).any(|rest| rest.split_once(close).is_some_and(|(name, _)| is_name(name)))
+        })
 }
 
 impl TryFrom<String> for EndpointUrl {

@@ -31,6 +31,9 @@ pub fn unknown<'a>(kind: &str, typed: &str, known: impl IntoIterator<Item = &'a 
 /// `text` on one line of at most `limit` characters, with nothing that could drive a terminal
 /// or reorder what surrounds it, and no text that only a program would see.
 pub fn excerpt(text: &str, limit: usize) -> String {
+    if is_plain_line(&text.as_bytes()[..text.len().min(limit.saturating_add(1))]) {
+        return if text.len() <= limit { text.to_owned() } else { [&text[..limit.saturating_sub(1)], "…"].concat() };
+    }
     let mut kept = text
         .split(|c: char| c.is_whitespace() || c.is_control())
         .filter(|word| !word.is_empty())
@@ -43,6 +46,14 @@ pub fn excerpt(text: &str, limit: usize) -> String {
         line.push('…');
     }
     line
+}
+
+/// Printable ASCII with single spaces between its words, as most text is.
+fn is_plain_line(bytes: &[u8]) -> bool {
+    // Without an early exit, many bytes are compared at once.
+    let is_printable = bytes.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+    let has_gap = bytes.iter().zip(bytes.iter().skip(1)).fold(false, |any, pair| any | (pair == (&b' ', &b' ')));
+    is_printable && !has_gap && !bytes.starts_with(b" ") && !bytes.ends_with(b" ")
 }
 
 /// "1 agent", "2,551 agents".

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use rustls::client::Resumption;
+use rustls::crypto::{CryptoProvider, aws_lc_rs};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use rustls::{CertificateError, ClientConfig, RootCertStore};
@@ -71,7 +72,7 @@ fn connector(
     if roots.is_empty() {
         return Err("this machine has no trusted certificates; install ca-certificates".to_owned());
     }
-    let builder = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()))
+    let builder = ClientConfig::builder_with_provider(Arc::new(provider()))
         .with_safe_default_protocol_versions()
         .map_err(|error| error.to_string())?
         .with_root_certificates(roots);
@@ -85,6 +86,12 @@ fn connector(
     // A resumed session shows no certificate, and would outlive an expired one.
     config.resumption = Resumption::disabled();
     Ok(Arc::new(config).into())
+}
+
+/// In the order that browsers prefer. Few servers then ask for another key share, and X25519's comes free with the first.
+fn provider() -> CryptoProvider {
+    use aws_lc_rs::kx_group::{SECP256R1, SECP384R1, X25519, X25519MLKEM768};
+    CryptoProvider { kx_groups: vec![X25519MLKEM768, X25519, SECP256R1, SECP384R1], ..aws_lc_rs::default_provider() }
 }
 
 /// The secured stream, and when its certificate expires in Unix seconds.

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 /// How often each whole number of milliseconds was seen, the quickest first, so that percentiles are exact.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Latencies(pub(super) Vec<(u32, u32)>);
@@ -31,9 +33,12 @@ impl Latencies {
 
 impl<'a> std::iter::Sum<&'a Self> for Latencies {
     fn sum<I: Iterator<Item = &'a Self>>(days: I) -> Self {
-        let mut all = days.map(|day| &day.0[..]).collect::<Vec<_>>().concat();
-        all.sort_unstable_by_key(|(ms, _)| *ms);
-        let total = |same: &[(u32, u32)]| (same[0].0, same.iter().fold(0, |sum: u32, it| sum.saturating_add(it.1)));
-        Self(all.chunk_by(|a, b| a.0 == b.0).map(total).collect())
+        // Nearly all fit an array, which is far quicker than a sort.
+        let (mut quick, mut slow) = ([0_u32; 2048], BTreeMap::new());
+        for &(ms, count) in days.flat_map(|day| &day.0) {
+            let total = quick.get_mut(ms as usize).unwrap_or_else(|| slow.entry(ms).or_default());
+            *total = total.saturating_add(count);
+        }
+        Self((0..).zip(quick.iter().copied()).filter(|(_, count)| *count > 0).chain(slow).collect())
     }
 }

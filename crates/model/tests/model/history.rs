@@ -78,7 +78,7 @@ proptest! {
     }
 
     #[test]
-    fn percentiles_are_nearest_rank(mut samples in prop::collection::vec(1..500u32, 1..200)) {
+    fn percentiles_are_nearest_rank(mut samples in prop::collection::vec(prop_oneof![9 => 1..500u32, 1 => 2040..2056u32], 1..200)) {
         let mut days = [Latencies::default(), Latencies::default(), Latencies::default()];
         samples.iter().enumerate().for_each(|(at, ms)| days[at % 3].add(*ms));
         let latencies: Latencies = days.iter().sum();

@@ -1,3 +1,4 @@
+use assay_model::text::excerpt;
 use assay_model::{AgentId, EndpointUrl, Handle, Target, UrlError};
 use proptest::prelude::*;
 
@@ -55,6 +56,11 @@ proptest! {
         if let Ok(parsed) = format!("https://a.example/{tail}").parse::<EndpointUrl>() {
             prop_assert_eq!(parsed.to_string().parse(), Ok(parsed));
         }
+    }
+
+    #[test]
+    fn space_before_a_text_does_not_change_its_excerpt(text in "[ab  é\n]{0,3}[ab ]{0,6}[aé\u{202E}]?", limit in 0..10usize) {
+        prop_assert_eq!(excerpt(&text, limit), excerpt(&format!("\n{text}"), limit));
     }
 
     #[test]

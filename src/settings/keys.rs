@@ -234,7 +234,7 @@ pub fn all_keys(config: &Config) -> Vec<Key> {
             "limits.request_time",
             TIME,
             server.request_time,
-            "The longest wait for the head of a request, and for its body."
+            "The longest wait for the head of a request, for its body, and on Linux for a client to go on reading."
         ),
         key!(
             "limits.requests_per_minute",

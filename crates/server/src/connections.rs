@@ -14,7 +14,8 @@ use tower_service::Service;
 const GRACE: Duration = Duration::from_secs(2);
 const AFTER_FAILURE: Duration = Duration::from_millis(250);
 
-/// Until `stop`; requests in flight then get a moment to finish. `patience` is for the head of each request.
+/// Until `stop`; requests in flight then get a moment to finish. `patience` is for the head of each request,
+/// and for a client that has stopped reading.
 pub(crate) async fn accept(listener: TcpListener, router: Router, patience: Duration, stop: &CancellationToken) {
     let (open, mut is_failing) = (GracefulShutdown::new(), false);
     while let Some(accepted) = stop.run_until_cancelled(listener.accept()).await {
@@ -22,6 +23,8 @@ pub(crate) async fn accept(listener: TcpListener, router: Router, patience: Dura
         match accepted {
             Ok((stream, peer)) => {
                 stream.set_nodelay(true).ok();
+                #[cfg(target_os = "linux")]
+                socket2::SockRef::from(&stream).set_tcp_user_timeout(Some(patience)).ok();
                 let router = router.clone();
                 let answer = hyper::service::service_fn(move |mut request: Request<_>| {
                     request.extensions_mut().insert(ConnectInfo(peer));

@@ -52,3 +52,21 @@ async fn slow_and_oversized_requests_are_cut_off_while_others_are_answered() {
         assert!(said.starts_with(&format!("HTTP/1.1 {status}")) && said.contains(reason), "{}: {said}", &request[..30]);
     }
 }
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_client_that_stops_reading_is_cut_off() {
+    let assay = Assay::new().await;
+    let (_running, site) = assay.serve("serve --no-jobs --set limits.request_time=1s").await;
+    let mut client = TcpStream::connect(site.url.trim_start_matches("http://")).await.unwrap();
+    // Far more than the system's buffers hold.
+    let requests = "GET /static/assay.css HTTP/1.1\r\nHost: localhost\r\n\r\n".repeat(1000);
+    client.write_all(requests.as_bytes()).await.unwrap();
+    for _ in 0..300 {
+        tokio::time::sleep(Duration::from_millis(200)).await;
+        if client.write_all(b"\r\n").await.is_err() {
+            return assert_eq!(site.get("/api/v1/stats").await.status, 200);
+        }
+    }
+    panic!("it was still being waited for");
+}

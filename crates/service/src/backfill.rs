@@ -9,8 +9,6 @@ use jiff::Timestamp;
 
 use crate::{Error, Result, Service};
 
-const DAYS: i64 = 29;
-
 impl Service {
     /// Replaces each endpoint's history with what `imagine` makes of its latest probe at each half-hour of a month.
     pub async fn backfill(&self, imagine: impl Fn(&Probe, Timestamp) -> Option<Probe>) -> Result<()> {
@@ -27,8 +25,8 @@ impl Service {
         }
         let (now, boards, methodology) = (Timestamp::now(), self.boards().await?, &self.methodologies().operational);
         let (today, slot) = (DayNumber::of(now), Duration::from_millis(SLOT_MS as u64));
-        self.store().save_definition(methodology.name(), DayNumber(today.0 - DAYS), methodology.source()).await?;
-        for day in (today.0 - DAYS..=today.0).map(DayNumber) {
+        self.store().save_definition(methodology.name(), today.window_start(), methodology.source()).await?;
+        for day in (today.window_start().0..=today.0).map(DayNumber) {
             for (latest, (_, health, history)) in probes.iter().zip(&mut evidence) {
                 let starts = (0..SLOTS_PER_DAY).map(|position| day.slot_start(position)).filter(|start| *start < now);
                 for probe in starts.filter_map(|start| imagine(latest, start)) {

@@ -36,7 +36,9 @@ use assay_store::{Database, Store};
 use jiff::Timestamp;
 
 pub use backup::restore;
-pub use boards::{BacktestQuery, ChangeQuery, DayQuery, Direction, ForecastQuery, MoverQuery};
+pub use boards::{
+    BacktestQuery, ChangeQuery, DayQuery, Direction, ForecastQuery, MoverQuery, RecentScores, TREND_DAYS,
+};
 pub use check::{Check, CheckReport};
 pub use collecting::{CollectReport, CollectorSettings};
 pub use crawling::CrawlReport;

@@ -99,20 +99,24 @@ impl Service {
         Ok(AgentHistory {
             boards: self.board_history(&entry).await?,
             signals: self.signal_history(&entry).await?,
-            ..self.uptime(agent, viewer).await?
+            ..self.uptime_of(&entry).await?
         })
     }
 
     /// The same with its probes alone.
     pub async fn uptime(&self, agent: &str, viewer: Viewer) -> Result<AgentHistory> {
-        let entry = self.find(agent, viewer).await?;
-        Ok(AgentHistory::new(&entry, self.history_of(&entry).await?, Timestamp::now()))
+        self.uptime_of(&*self.find(agent, viewer).await?).await
+    }
+
+    async fn uptime_of(&self, entry: &Entry) -> Result<AgentHistory> {
+        Ok(AgentHistory::new(entry, self.history_of(entry).await?, Timestamp::now()))
     }
 
     /// Agents side by side, in the order given.
     pub async fn compare(&self, agents: &[String], viewer: Viewer) -> Result<Comparison> {
-        if !(2..=5).contains(&agents.len()) {
-            return Err(Error::invalid("agents", format!("name from 2 to 5 agents to compare, not {}", agents.len())));
+        let (named, most) = (agents.len(), Comparison::MOST_AGENTS);
+        if !(2..=most).contains(&named) {
+            return Err(Error::invalid("agents", format!("name from 2 to {most} agents to compare, not {named}")));
         }
         let mut compared = Vec::new();
         for agent in agents {

@@ -4,12 +4,13 @@ use askama::Template;
 use assay_model::{Population, Visibility, text};
 use assay_scoring::{ComponentDescription, Description, operational};
 use assay_search::{Query, Question, Sort};
+use assay_service::TREND_DAYS;
 use assay_service::views::{RankedAgent, SignalOrigin};
 use axum::http::Uri;
 use axum::response::Response;
 
 use super::drawing::bars;
-use super::listing::{Listing, Row, TREND_DAYS};
+use super::listing::{Listing, Row};
 use super::paging::{Link, Pager, address, board_links, read_query, workload_links};
 use super::{Frame, Visit, facets, format};
 use crate::Problem;
@@ -36,19 +37,17 @@ pub(super) async fn page(visit: Visit, Name(board): Name, uri: Uri) -> Response 
 async fn load(visit @ Visit { service, viewer, .. }: &Visit, board: &str, uri: &Uri) -> Result<BoardPage, Problem> {
     let query = read_query(Question::Board, uri)?;
     let ranking = service.ranking(board, &query, *viewer).await?;
-    let (methodology, earlier) =
-        (service.methodologies().named(board)?, service.recent_scores(&ranking, TREND_DAYS).await?);
+    let (methodology, earlier) = (service.methodologies().named(board)?, service.recent_scores(&ranking).await?);
     let projects = if methodology.population() == Some(Population::PaymentsStack) {
         service.ranking(board, &Query { limit: Some(Query::LARGEST_LIMIT), ..Query::default() }, *viewer).await?.agents
     } else {
         Vec::new()
     };
     let pager = Pager { path: format!("/rankings/{}", ranking.board), query, page: ranking.page, farms: ranking.farms };
-    let is_probed = methodology.population().is_none();
+    let (about, is_probed) = (methodology.describe(), methodology.population().is_none());
     let narrowings = [facets::protocols, facets::statuses].into_iter().flat_map(|links| links(&pager, &ranking.facets));
     Ok(BoardPage {
         frame: visit.frame("/rankings/operational"),
-        about: methodology.describe(),
         family: methodology.family().to_owned(),
         boards: board_links(service, &ranking.board),
         workloads: workload_links(service, methodology),
@@ -60,9 +59,10 @@ async fn load(visit @ Visit { service, viewer, .. }: &Visit, board: &str, uri: &
             is_ranking: true,
             is_probed,
             is_operational: methodology.name() == operational::NAME,
-            components: methodology.describe().components,
+            components: about.components.clone(),
             usual_order: Sort::Score,
         },
+        about,
     })
 }
 

@@ -13,7 +13,7 @@ use super::{Frame, Visit, format};
 use crate::Problem;
 use crate::api::parameters::pairs;
 
-const MOST: usize = 5;
+const MOST: usize = Comparison::MOST_AGENTS;
 
 #[derive(Template)]
 #[template(path = "compare.html")]

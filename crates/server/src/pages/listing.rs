@@ -4,12 +4,11 @@ use assay_model::text;
 use assay_scoring::ComponentDescription;
 use assay_search::Sort;
 use assay_service::views::{AgentSummary, RankedAgent, Uncertainty};
+use assay_service::{RecentScores, TREND_DAYS};
 
 use super::drawing::bars::{self, Segment};
 use super::drawing::chart::sparkline;
 use super::paging::{Link, Pager};
-
-pub(super) const TREND_DAYS: usize = 14;
 
 pub(super) struct Listing {
     pub rows: Vec<Row>,
@@ -47,13 +46,12 @@ impl Row {
         Self { note: agent.description.as_deref().map(|all| text::excerpt(all, 160)), agent, standing: None }
     }
 
-    /// `earlier` are its scores on the days before today.
-    pub fn ranked(it: RankedAgent, mut earlier: Vec<Option<f64>>) -> Self {
-        earlier.push(it.score);
-        let first = earlier.iter().flatten().next().zip(it.score);
+    pub fn ranked(it: RankedAgent, earlier: RecentScores) -> Self {
+        let scores = [&earlier[..], &[it.score]].concat();
+        let first = scores.iter().flatten().next().zip(it.score);
         let words = first.map(|(first, now)| format!("From {first} to {now} within {TREND_DAYS} days"));
         let standing = Standing {
-            trend: sparkline(&earlier, it.agent.max_score.unwrap_or(100.0)).zip(words),
+            trend: sparkline(&scores, it.agent.max_score.unwrap_or(100.0)).zip(words),
             bar: bars::score(&it.components),
             rank: it.rank,
             uncertainty: it.uncertainty,
@@ -96,6 +94,19 @@ impl Listing {
             (Sort::Name, "Name", true),
         ];
         all.into_iter().filter(|(.., is_offered)| *is_offered).map(|(sort, label, _)| self.order(sort, label)).collect()
+    }
+
+    /// `None` if no bar on the page has any.
+    pub fn meaning_of_grey(&self) -> Option<&'static str> {
+        let mut segments = self.rows.iter().flat_map(|row| &row.standing).flat_map(|standing| &standing.bar);
+        let is_any_unranked =
+            self.rows.iter().filter(|row| row.is_unranked()).flat_map(|row| &row.standing).any(|it| it.score.is_some());
+        match (segments.any(|segment| segment.class == bars::ASSUMED), is_any_unranked) {
+            (true, true) => Some("Assumed, or not ranked"),
+            (true, false) => Some("Assumed"),
+            (false, true) => Some("Not ranked"),
+            (false, false) => None,
+        }
     }
 
     pub fn rest_of_farm(&self, position: &usize) -> Option<Link> {

@@ -3,13 +3,14 @@
 use askama::Template;
 use assay_model::{Visibility, text};
 use assay_search::{Query, Question, Sort, axl};
+use assay_service::TREND_DAYS;
 use assay_service::views::Route;
 use axum::http::Uri;
 use axum::response::{IntoResponse, Redirect, Response};
 
 use super::drawing::bars;
 use super::facets::{self, Facet};
-use super::listing::{Listing, Row, TREND_DAYS};
+use super::listing::{Listing, Row};
 use super::paging::{Pager, address, read_query};
 use super::{Frame, Visit, format};
 use crate::Problem;

@@ -12,6 +12,7 @@ use tokio::time::Instant;
 
 use super::lagging::Lagging;
 use super::movers::Moves;
+use super::trends::Trends;
 use crate::{Result, Service};
 
 /// A board, and a number of days back.
@@ -23,6 +24,7 @@ pub(crate) struct Cache {
     /// As of this revision.
     readings: Arc<tokio::sync::Mutex<(i64, Readings)>>,
     pub(super) moves: Mutex<HashMap<Span, Arc<Lagging<Moves>>>>,
+    pub(super) trends: Trends,
     pub(super) reweighing: Arc<tokio::sync::Mutex<()>>,
 }
 

@@ -1,15 +1,13 @@
 //! Boards from day to day.
 
-use std::collections::HashMap;
-
 use assay_model::history::DayNumber;
 use assay_model::{AgentId, Viewer};
 use assay_scoring::Methodology;
-use assay_search::{Boards, Catalog, Entry};
+use assay_search::{Board, Boards, Catalog, Entry};
 use assay_store::DayPlacing;
 use jiff::Timestamp;
 
-use crate::views::{BoardHistory, Ranking, SignalHistory};
+use crate::views::{BoardHistory, SignalHistory};
 use crate::{Result, Service};
 
 pub(super) const PLACING_DAYS: i64 = 90;
@@ -44,19 +42,11 @@ impl Service {
             (placing, facts)
         };
         let mut placings = self.placings(methodology, boards, today).await?;
-        // In the order of the table, which is many times quicker to write.
+        // In the order of the table, so that each of its pages is written once.
         placings.sort_unstable_by(|a, b| a.agent.cmp(&b.agent));
-        Ok(self.store().save_placings(methodology.name(), today, placings.into_iter().map(with_facts), now).await?)
-    }
-
-    /// For each agent of a ranking, its score on each of the last `days` before today; `None` where none was kept.
-    pub async fn recent_scores(&self, ranking: &Ranking, days: usize) -> Result<Vec<Vec<Option<f64>>>> {
-        let (today, ids) =
-            (DayNumber::of(Timestamp::now()).0, Vec::from_iter(ranking.agents.iter().map(|it| &it.agent.id)));
-        let span = today - days as i64..today;
-        let placings = self.store().placings_of(&ranking.board, &ids, span.clone()).await?;
-        let scores: HashMap<_, _> = placings.iter().map(|it| ((&it.agent, it.day.0), it.score)).collect();
-        Ok(ids.iter().map(|id| span.clone().map(|day| scores.get(&(*id, day)).copied()).collect()).collect())
+        self.store().save_placings(methodology.name(), today, placings.into_iter().map(with_facts), now).await?;
+        self.0.boards.trends.forget();
+        Ok(())
     }
 
     /// On each board that it is on, up to now.
@@ -64,11 +54,11 @@ impl Service {
         let (boards, id, today) = (self.boards().await?, &entry.agent.id, DayNumber::of(Timestamp::now()));
         let mut histories = Vec::new();
         for methodology in self.methodologies().all() {
-            let is_on = boards.named(methodology.name()).map_or(entry.best().is_some(), |it| it.placing(id).is_some());
-            if is_on {
+            let board = boards.named(methodology.name());
+            if board.map_or(entry.best().is_some(), |it| it.placing(id).is_some()) {
                 let mut days =
                     self.store().placings_of(methodology.name(), &[id], today.0 - PLACING_DAYS..today.0).await?;
-                days.extend(placing(methodology, &boards, &self.index().await?.read(), entry, today));
+                days.extend(placing(methodology, board, &self.index().await?.read(), entry, today));
                 histories.push(BoardHistory::new(methodology.name(), days));
             }
         }
@@ -89,25 +79,25 @@ impl Service {
         boards: &Boards,
         day: DayNumber,
     ) -> Result<Vec<DayPlacing>> {
-        let catalog = self.index().await?.read();
-        let place = |entry: &std::sync::Arc<Entry>| placing(methodology, boards, &catalog, entry, day);
+        let (catalog, board) = (self.index().await?.read(), boards.named(methodology.name()));
+        let place = |entry: &std::sync::Arc<Entry>| placing(methodology, board, &catalog, entry, day);
         let find = |(id, _): (&AgentId, _)| catalog.find(&id.0, Viewer::Operator).filter(|entry| entry.agent.id == *id);
-        Ok(match boards.named(methodology.name()) {
+        Ok(match board {
             Some(board) => board.placings(Viewer::Operator).filter_map(find).filter_map(place).collect(),
             None => catalog.entries(Viewer::Operator).filter_map(place).collect(),
         })
     }
 }
 
-/// As it stands now. The rank is among public agents, so that it tells nobody of the others.
+/// As it stands now, on `board` or else on the operational one. The rank is among public agents, so that it tells nobody of the others.
 pub(super) fn placing(
     methodology: &Methodology,
-    boards: &Boards,
+    board: Option<&Board>,
     catalog: &Catalog,
     entry: &Entry,
     day: DayNumber,
 ) -> Option<DayPlacing> {
-    let (rank, score) = match boards.named(methodology.name()) {
+    let (rank, score) = match board {
         Some(board) => board.placing(&entry.agent.id).map(|it| (it.rank(Viewer::Anyone), it.assessment.score))?,
         None => (catalog.rank(entry, Viewer::Anyone), entry.best()?.score),
     };

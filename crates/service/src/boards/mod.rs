@@ -8,6 +8,7 @@ mod movers;
 mod past;
 mod reweighing;
 mod specimens;
+mod trends;
 
 use assay_model::{Population, Viewer, text};
 use assay_scoring::{Methodology, Spread, operational};
@@ -18,6 +19,7 @@ pub(crate) use cache::Cache;
 pub use hours::{BacktestQuery, ForecastQuery};
 pub use movers::{Direction, MoverQuery};
 pub use past::{ChangeQuery, DayQuery};
+pub use trends::{RecentScores, TREND_DAYS};
 
 use crate::views::{
     BoardScore, MethodologyView, Page, Pulse, RankedAgent, Ranking, SignalView, Uncertainty, WorkloadScore,

@@ -106,7 +106,7 @@ impl Service {
             true => self.record_on(board, id, last).await?,
             false => {
                 let boards = self.boards().await?;
-                let placing = placing(board, &boards, &self.index().await?.read(), &entry, today);
+                let placing = placing(board, boards.named(board.name()), &self.index().await?.read(), &entry, today);
                 let facts = self.facts_on(&boards, boards.named(board.name()), id);
                 placing.map(|placing| Record { placing, methodology: board.clone(), facts })
             }

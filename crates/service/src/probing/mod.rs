@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use assay_model::{EndpointId, Status, Viewer};
 use assay_search::Entry;
+use assay_store::LEASE;
 use jiff::Timestamp;
 use serde::Serialize;
 use tokio::sync::Notify;
@@ -69,13 +70,18 @@ impl Service {
     }
 
     pub(crate) async fn keep_probing(&self, stop: &CancellationToken) -> Result<()> {
-        self.respread().await?;
+        self.respread(false).await?;
         self.sweep(Work::Everything, Purpose::Measure, &|_, _| {}, stop).await.map(drop)
     }
 
-    async fn respread(&self) -> Result<()> {
+    /// After the clock was set back, no time in the schedule can be believed.
+    async fn respread(&self, was_set_back: bool) -> Result<()> {
         let (interval, now) = (self.settings().probe_interval, Timestamp::now());
-        self.store().cut_pauses(now + measure::LONGEST_HOST_REST.max(self.settings().strangers_pause()), now).await?;
+        let longest_pause = measure::LONGEST_HOST_REST.max(self.settings().strangers_pause());
+        self.store().cut_pauses(now + if was_set_back { LEASE } else { longest_pause }, now).await?;
+        if was_set_back {
+            self.store().schedule_all(now - Duration::from_secs(1)).await?;
+        }
         let longest =
             self.fleet_settings().members.values().map(|member| member.interval).fold(interval, Duration::max);
         Ok(self.store().respread(interval, schedule::longest_wait(longest), now).await?)

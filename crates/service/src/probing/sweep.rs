@@ -136,11 +136,7 @@ impl Sweep<'_> {
                 blocks_read = Instant::now();
             }
             if has_stalled && matches!(self.work, Work::Everything) {
-                if self.pulse.was_set_back() {
-                    self.service.store().cut_pauses(Timestamp::now() + LEASE, Timestamp::now()).await?;
-                    self.service.store().schedule_all(Timestamp::now() - POLL).await?;
-                }
-                self.service.respread().await?;
+                self.service.respread(self.pulse.was_set_back()).await?;
             }
             self.store_finished().await?;
             progress(self.report.probed, Some(total));

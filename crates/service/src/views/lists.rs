@@ -57,6 +57,8 @@ pub struct Compared {
 }
 
 impl Comparison {
+    pub const MOST_AGENTS: usize = 5;
+
     pub fn has_endpoints(&self) -> bool {
         self.agents.iter().any(|compared| compared.ranked.agent.endpoint_url.is_some())
     }

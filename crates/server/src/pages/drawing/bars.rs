@@ -8,6 +8,9 @@ use assay_service::views::AgentHistory;
 
 use crate::pages::format;
 
+/// The class of a component whose value is a prior or a fallback.
+pub const ASSUMED: &str = "assumed";
+
 /// One rectangle of a bar, in percent of its width.
 pub struct Segment {
     pub start: f64,
@@ -27,7 +30,7 @@ pub fn score(components: &[ComponentScore]) -> Vec<Segment> {
         let worth = format!("{} of {}", format::points(it.points), format::points(it.max_points));
         let (class, worth) = match (it.value, it.assumed) {
             (None, _) => ("gap".to_owned(), "unmeasured".to_owned()),
-            (Some(_), true) => ("assumed".to_owned(), format!("{worth}, assumed")),
+            (Some(_), true) => (ASSUMED.to_owned(), format!("{worth}, assumed")),
             (Some(_), false) => (hue(position), worth),
         };
         let width = it.max_points * scale;

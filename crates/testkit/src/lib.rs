@@ -4,6 +4,7 @@ mod database;
 mod peers;
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
 pub use database::{Engine, TestDatabase};
@@ -30,9 +31,17 @@ pub async fn serve(router: axum::Router) -> String {
     origin
 }
 
-/// A loopback port that nothing listens on.
+/// A loopback port that nothing listens on. It is below those that the system hands out, which any socket may be given next.
 pub fn free_port() -> u16 {
-    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+    static TRIED: AtomicU32 = AtomicU32::new(0);
+    let next = || {
+        10_000
+            + (std::process::id().wrapping_mul(101).wrapping_add(TRIED.fetch_add(1, Ordering::Relaxed)) % 20_000) as u16
+    };
+    std::iter::repeat_with(next)
+        .take(20_000)
+        .find(|port| std::net::TcpListener::bind(("127.0.0.1", *port)).is_ok())
+        .unwrap()
 }
 
 /// Polls until `check` gives something. The limit is generous: it ends a hang and measures nothing.

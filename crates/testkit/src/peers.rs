@@ -36,13 +36,15 @@ impl Peer {
         let mut words = command.split_whitespace();
         let mut launch = script(environment, words.next().unwrap());
         launch.arg(port.to_string()).args(words);
-        let process = launch.stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+        let log = tempfile::NamedTempFile::new().unwrap();
+        let process = launch.stdout(Stdio::null()).stderr(log.reopen().unwrap()).spawn();
         let mut peer = Self {
             origin: format!("http://127.0.0.1:{port}"),
             process: process.unwrap_or_else(|error| panic!("{launch:?}: {error}")),
         };
         crate::eventually(command, async || {
-            assert!(peer.process.try_wait().unwrap().is_none(), "{command} exited as it started");
+            let said = || std::fs::read_to_string(&log).unwrap();
+            assert!(peer.process.try_wait().unwrap().is_none(), "{command} exited as it started: {}", said());
             tokio::net::TcpStream::connect(("127.0.0.1", port)).await.ok()
         })
         .await;

@@ -1,4 +1,5 @@
 // A visitor in real Chromium, who fails on any console error, dialog, request to another origin or fault that axe finds.
+// With SCREENSHOTS set to a folder, each page that is audited is left there at both widths and in both themes.
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import path from "node:path";
@@ -23,6 +24,18 @@ function hasOverlappingCells() {
   return [...document.querySelectorAll(".board td.state")].some((cell) => {
     return edges(cell.firstElementChild).right > edges(cell.nextElementSibling).left + 1;
   });
+}
+
+let pictures = 0;
+
+async function photograph(page, folder) {
+  const { pathname, search } = new URL(page.url());
+  const name = `${process.pid}-${String(++pictures).padStart(2, "0")}${(pathname + search).replaceAll(/\W+/g, "-").slice(0, 40)}`;
+  for (const [width, colorScheme] of [[390, "dark"], [390, "light"], [1440, "dark"], [1440, "light"]]) {
+    await page.setViewportSize({ width, height: 900 });
+    await page.emulateMedia({ colorScheme });
+    await page.screenshot({ path: `${folder}/${name}-${width}-${colorScheme}.png`, fullPage: true });
+  }
 }
 
 export async function visitor(browser, origin, { hasScript = true, width = 1440, theme = "light" } = {}) {
@@ -56,6 +69,7 @@ export async function visitor(browser, origin, { hasScript = true, width = 1440,
       const overflow = await page.evaluate(() => document.documentElement.scrollWidth - window.innerWidth);
       if (await page.evaluate(hasOverlappingCells)) faults.push("cells of a board overlap");
       if (overflow > 0) faults.push(`it is ${overflow} pixels too wide`);
+      if (process.env.SCREENSHOTS && width === 1440) await photograph(page, process.env.SCREENSHOTS);
     }
     assert(faults.length === 0, `${page.url()} at ${width} pixels, ${theme}:\n${faults.splice(0).join("\n")}`);
   }

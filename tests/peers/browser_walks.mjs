@@ -130,13 +130,14 @@ async function author(me) {
   await reloadUntil(me, ".verdict", "Degraded");
   assert.match((await texts("#findings + *")).join(), /Fix:.*inputSchema/);
   assert((await texts(".facts code")).includes(wallet.address));
+  const badge = (await texts("#badge + * pre"))[0].match(/\((.*?badge.svg)\)/)[1];
+  assert.match(await (await fetch(badge)).text(), /"#9a6700".*>degraded</s);
   state.schema = { type: "object" };
   await press("button", "Re-check");
   assert.match((await texts(".verdict .status")).join(), /Operational/);
   await press("button", "Re-check");
   assert.match((await texts("[role=alert]")).join(), /re-checked once in 5m/);
-  const badge = (await texts("#badge + * pre"))[0].match(/\((.*?badge.svg)\)/)[1];
-  assert.match(await (await fetch(badge)).text(), /operational/);
+  assert.match(await (await fetch(badge)).text(), /"#1a7f4b".*>operational</s);
 
   state.instructions = `assay-owner=${other.address}`;
   await open("/agents/listed");
@@ -167,7 +168,6 @@ async function engineer(me) {
   await reloadUntil(me, "#changes + * ins", state.description);
   await audit();
   assert.deepEqual(await texts("del"), ["Refunds an invoice."]);
-  if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/fleet-in-use.png` });
   await press("button", "Approve");
   await reloadUntil(me, "#versions + * li:first-child .passed", "Approved");
   await press("button", "Sign out");

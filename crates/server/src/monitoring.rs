@@ -1,8 +1,8 @@
 //! What monitors, feed readers and READMEs fetch.
 
 use askama::Template;
-use assay_model::text;
 use assay_model::watch::Trouble;
+use assay_model::{Status, text};
 use assay_service::Service;
 use assay_service::views::{Alert, FleetMember};
 use axum::Router;
@@ -139,10 +139,13 @@ async fn badge(
     Name(name): Name,
     Params(BadgeQuery { show }): Params<BadgeQuery>,
 ) -> Result<Response, Problem> {
+    const GOOD: f64 = 0.9;
+    const FAIR: f64 = 0.6;
     let agent = service.summary(&name, viewer).await?;
     let (label, reading) = match show {
         Shown::Status => {
-            ("assay", agent.status.is_up().map(|is_up| (agent.status.to_string().replace('_', " "), f64::from(is_up))))
+            let health = |is_up: bool| if agent.status == Status::Degraded { FAIR } else { f64::from(is_up) };
+            ("assay", agent.status.is_up().map(|is_up| (agent.status.to_string().replace('_', " "), health(is_up))))
         }
         Shown::Uptime => ("uptime", agent.uptime_30d.map(|uptime| (text::percent(uptime), uptime.powi(10)))),
         Shown::Score => (
@@ -156,8 +159,8 @@ async fn badge(
     let (value, colour) = match reading {
         _ if agent.retired => ("retired".to_owned(), "#65625b"),
         None => ("unmeasured".to_owned(), "#65625b"),
-        Some((value, 0.9..)) => (value, "#1a7f4b"),
-        Some((value, 0.6..)) => (value, "#9a6700"),
+        Some((value, GOOD..)) => (value, "#1a7f4b"),
+        Some((value, FAIR..)) => (value, "#9a6700"),
         Some((value, _)) => (value, "#c12f3b"),
     };
     typed(

@@ -103,7 +103,7 @@ function rerankOnChange(form) {
 function filterOnInput(card) {
   card.addEventListener("input", ({ target }) => {
     const wanted = target.value.trim().toLowerCase();
-    card.querySelector("details").open = wanted !== "";
+    card.querySelector("details").open = card.querySelector("summary").hidden = wanted !== "";
     for (const item of card.querySelectorAll("li")) item.hidden = !item.textContent.toLowerCase().includes(wanted);
   });
 }
@@ -157,8 +157,8 @@ document.addEventListener("DOMContentLoaded", () => {
   document.querySelectorAll("[data-reweigh]").forEach(rerankOnChange);
   document.querySelectorAll("[data-filtered]").forEach(filterOnInput);
   for (const button of document.querySelectorAll("[data-sign-with^='0x']")) button.hidden = !window.ethereum;
-  // On a narrow screen these scroll, and the current one may be out of sight.
-  for (const link of document.querySelectorAll(":is(.tabs, .masthead) [aria-current]")) {
+  // On a narrow screen the tabs scroll, and the current one may be out of sight.
+  for (const link of document.querySelectorAll(".tabs [aria-current]")) {
     link.parentElement.scrollLeft = link.offsetLeft - (root.clientWidth - link.offsetWidth) / 2;
   }
   followProgress();

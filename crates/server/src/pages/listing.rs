@@ -96,6 +96,10 @@ impl Listing {
         all.into_iter().filter(|(.., is_offered)| *is_offered).map(|(sort, label, _)| self.order(sort, label)).collect()
     }
 
+    pub fn has_trends(&self) -> bool {
+        self.rows.iter().flat_map(|row| &row.standing).any(|standing| standing.trend.is_some())
+    }
+
     /// `None` if no bar on the page has any.
     pub fn meaning_of_grey(&self) -> Option<&'static str> {
         let mut segments = self.rows.iter().flat_map(|row| &row.standing).flat_map(|standing| &standing.bar);

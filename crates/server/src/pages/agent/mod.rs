@@ -3,6 +3,8 @@
 mod snippets;
 mod working;
 
+use std::collections::BTreeMap;
+
 use askama::Template;
 use assay_model::{ListingState, Probe, Protocol, Skill, Visibility, text};
 use assay_service::views::{
@@ -113,6 +115,16 @@ impl AgentPage {
             0.0 => "Asks for no payment".to_owned(),
             _ => format!("${} a call, as registered", text::trimmed(price, 6)),
         }))
+    }
+
+    fn fields_by_source(&self) -> BTreeMap<&str, Vec<&'static str>> {
+        let mut fields: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        self.detail
+            .field_sources
+            .known()
+            .into_iter()
+            .for_each(|(field, source)| fields.entry(source).or_default().push(field));
+        fields
     }
 
     fn ways_to_connect(&self) -> Vec<Snippet> {

@@ -56,9 +56,18 @@ impl Chart {
     }
 
     pub fn lines(&self) -> Vec<(&Series, String)> {
+        self.paths(|_| true)
+    }
+
+    /// Values with no neighbour, such as a first day's, which a line's width would hardly show.
+    pub fn dots(&self) -> Vec<(&Series, String)> {
+        self.paths(|length| length == 1)
+    }
+
+    fn paths(&self, is_drawn: fn(usize) -> bool) -> Vec<(&Series, String)> {
         let (axis, _) = self.axis();
         let drawn = self.series.iter().enumerate().filter(|(_, series)| series.style != Style::Edge);
-        drawn.map(|(at, series)| (series, path(&self.values(at), axis))).collect()
+        drawn.map(|(at, series)| (series, path(&self.values(at), axis, is_drawn))).collect()
     }
 
     /// The outline between the two edges, if there are any.
@@ -128,7 +137,7 @@ pub fn sparkline(values: &[Option<f64>], most: f64) -> Option<String> {
     values.iter().flatten().nth(1)?;
     let Axis { low, high } = Axis::over(values.iter().flatten().copied());
     let margin = (most / 10.0 - (high - low)).max(0.0) / 2.0;
-    Some(path(values, Axis { low: low - margin, high: high + margin }))
+    Some(path(values, Axis { low: low - margin, high: high + margin }, |_| true))
 }
 
 impl Axis {
@@ -155,10 +164,10 @@ fn points(values: &[Option<f64>], axis: Axis) -> Vec<Option<String>> {
     values.iter().enumerate().map(point).collect()
 }
 
-/// Broken wherever a value is missing. A point alone is a line of no length, which is drawn as a dot.
-fn path(values: &[Option<f64>], axis: Axis) -> String {
+/// Broken into runs wherever a value is missing; `is_drawn` chooses them by length. A run of one is drawn as a dot.
+fn path(values: &[Option<f64>], axis: Axis, is_drawn: fn(usize) -> bool) -> String {
     let points = points(values, axis);
-    let runs = points.split(Option::is_none).filter(|run| !run.is_empty());
+    let runs = points.split(Option::is_none).filter(|run| !run.is_empty() && is_drawn(run.len()));
     runs.map(|run| format!("M{}h0", run.iter().flatten().map(String::as_str).collect::<Vec<_>>().join(" "))).collect()
 }
 
@@ -187,6 +196,11 @@ mod tests {
         assert_eq!(ticks(&[Some(37.0), Some(94.0)]), "20 40 60 80 100");
         assert_eq!(ticks(&[Some(100.0), Some(100.0)]), "90 95 100");
         assert_eq!(ticks(&[Some(0.0)]), "0 5 10");
+    }
+
+    #[test]
+    fn only_a_value_with_no_neighbour_is_a_dot() {
+        assert_eq!(chart(&[Some(0.0), Some(5.0), None, Some(10.0)], 10.0).dots()[0].1, "M100.0,0.0h0");
     }
 
     #[test]

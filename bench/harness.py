@@ -39,9 +39,11 @@ class Server:
 class Assay:
     binary: str
     database: Path
+    # Of a PostgreSQL database, to use instead.
+    url: str | None = None
 
     def command(self, *arguments: str | Path) -> Command:
-        return [self.binary, "--offline", "--json", "--db", self.database, *arguments]
+        return [self.binary, "--offline", "--json", "--db", self.url or self.database, *arguments]
 
     def run(self, *arguments: str | Path) -> Cost:
         """GNU time measures it, since a child of this process would inherit its peak of memory."""

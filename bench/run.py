@@ -20,8 +20,12 @@ import snapshot
 import startup
 import status
 import sweep
+import workers
 
-ALL = {it.__name__: it for it in (startup, probes, status, search, pages, snapshot, rescoring, ledger, growth, sweep)}
+ALL = {
+    it.__name__: it
+    for it in (startup, probes, status, search, pages, snapshot, rescoring, ledger, growth, workers, sweep)
+}
 
 if __name__ == "__main__":
     if len(sys.argv) < 2 or not ALL.keys() >= set(sys.argv[2:]):

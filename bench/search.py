@@ -5,9 +5,7 @@ All three give the best 20 and a count. PostgreSQL is asked directly, not over H
 
 import csv
 import json
-import os
 import re
-import shutil
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -18,6 +16,7 @@ from urllib.parse import urlencode
 from evidence import Json
 from harness import Assay, cpu_seconds, fetch_json, free_port, listening, percentiles, running
 from population import Population, draw, lines, made_population
+from postgres import cluster, psql
 
 AGENTS = 100_000
 QUERIES = 600
@@ -76,28 +75,14 @@ def assay_engine(population: Population, assay: Assay) -> Iterator[Engine]:
 def postgres_engine(population: Population, folder: Path) -> Iterator[Engine]:
     with (folder / "agents.csv").open("w") as file:
         csv.writer(file).writerows(document.values() for document in documents(population))
-    programs, data, port = max(Path("/usr/lib/postgresql").glob("*/bin")), folder / "postgres", free_port()
-    data.mkdir()
-    # PostgreSQL refuses to run as root.
-    owner = ["setpriv", "--reuid=postgres", "--regid=postgres", "--clear-groups"] if os.geteuid() == 0 else []
-    if owner:
-        folder.chmod(0o711)
-        shutil.chown(data, "postgres")
-    subprocess.run(
-        [*owner, programs / "initdb", "-Atrust", "-Ubench", "-EUTF8", data], cwd=data, check=True, capture_output=True
-    )
-    settings = ["-cshared_buffers=2GB", "-cwork_mem=64MB", "-cjit=off", "-h127.0.0.1", f"-p{port}", "-k."]
-    with running([*owner, programs / "postgres", "-D.", *settings], data):
-        listening(port)
-        while subprocess.run(["pg_isready", "-qh127.0.0.1", f"-p{port}"], check=False).returncode:
-            time.sleep(0.2)
-        client = ["psql", "-qAtX", "-vON_ERROR_STOP=1", f"postgres://bench@127.0.0.1:{port}/postgres"]
-        with subprocess.Popen(client, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as psql:
+    with cluster(folder, "-cwork_mem=64MB", "-cjit=off") as url:
+        client = psql(url)
+        with subprocess.Popen(client, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as session:
 
             def ask(statements: str) -> int:
-                assert psql.stdin is not None and psql.stdout is not None
-                print(statements, file=psql.stdin, flush=True)
-                return int(psql.stdout.readline().strip() or 0)
+                assert session.stdin is not None and session.stdout is not None
+                print(statements, file=session.stdin, flush=True)
+                return int(session.stdout.readline().strip() or 0)
 
             backend = ask(f"{POSTGRES_TABLE} SET client_min_messages = error; SELECT pg_backend_pid();")
             yield backend, lambda text: ask(POSTGRES_SEARCH.format("|".join(re.findall(r"[A-Za-z0-9]+", text))))

@@ -186,5 +186,8 @@ pub enum Command {
     /// List every setting, with its value and where that came from
     Settings,
     /// Print a script that completes commands and flags in a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
 }

@@ -17,7 +17,7 @@ use crate::failure::{Failure, Outcome, verdict};
 use crate::terminal::{Bar, Text, bold, clean, dim, figure};
 
 pub(super) const FIGURES: [&str; 6] = ["Agent", "?Protocol", "Status", ">Score", "?>Uptime", "?>P95"];
-const NO_MATCH: &str = "No agent matches. `assay stats` shows what the index holds.";
+const WHAT_IS_THERE: &str = "`assay stats` shows what the index holds, and `assay serve` fills it.";
 
 pub(super) async fn search(context: &Context, query: Query) -> Outcome {
     let query = query.by_reputation();
@@ -119,14 +119,18 @@ pub(super) fn describe_page(text: &mut Text, headings: &[&str], rows: Vec<Vec<St
     let (last, total) = (page.offset + rows.len(), text::thousands(page.total as u64));
     if rows.is_empty() {
         return text.line(if page.total == 0 {
-            NO_MATCH.to_owned()
+            format!("No agent matches. {WHAT_IS_THERE}")
         } else {
             format!("That is past the last of {total}.")
         });
     }
     text.table(headings, rows);
     let more = page.next_offset.map(|next| format!(" (--offset {next} for more)")).unwrap_or_default();
-    let key = if headings.contains(&">Uptime") { "; * is provisional, on under 24 hours" } else { "" };
+    let key = if headings.ends_with(&FIGURES) || headings.starts_with(&FIGURES) {
+        "; * is provisional, on under 24 hours"
+    } else {
+        ""
+    };
     text.line(dim(&format!("\n{}–{last} of {total}{more}. A dash is unmeasured{key}.", page.offset + 1)));
     if headings.contains(&"?>May be") {
         text.line(dim("≈ cannot be told apart from the one above."));
@@ -141,6 +145,9 @@ pub(super) fn describe_page(text: &mut Text, headings: &[&str], rows: Vec<Vec<St
 
 fn describe_route(text: &mut Text, route: &Route) {
     text.line(&route.summary);
+    if route.matched == 0 {
+        text.line(dim(WHAT_IS_THERE));
+    }
     for (RouteChoice { agent, transport, tools, payment, reason, .. }, place) in route.agents.iter().zip(1..) {
         text.line(format!("\n{place}. {}  {}", bold(&clean(&agent.name)), dim(agent.handle.as_str())));
         let over = transport.map(|transport| format!(" over {}", transport.title())).unwrap_or_default();

@@ -30,9 +30,15 @@ pub(super) async fn run(context: &Context, command: Command) -> Outcome {
             .print(&Copied { rows }, |text, _| text.line(format!("Copied {} to {to}.", text::count(rows, "row"))))
     };
     match command {
-        Command::Fleet => context
-            .output
-            .print(&context.with_service(async |service| service.fleet(Viewer::Operator).await).await?, describe_fleet),
+        Command::Fleet => {
+            let fleet = context.with_service(async |service| service.fleet(Viewer::Operator).await).await?;
+            let has_settings = !context.config.service.fleet.members.is_empty();
+            context.output.print(&fleet, |text, fleet| match (fleet.agents.is_empty(), has_settings) {
+                (true, true) => text.line("The agents in your settings are not in the index yet. Run `assay serve` or `assay probe`."),
+                (true, false) => text.line("You have no agent of your own yet. Add [fleet.NAME] with a `url` to assay.toml, and run `assay serve`."),
+                (false, _) => describe_fleet(text, fleet),
+            })
+        }
         Command::Drift { agent } => context.output.print(
             &context.with_service(async |service| service.versions(&agent, Viewer::Operator).await).await?,
             describe_versions,
@@ -98,9 +104,6 @@ fn check(Context { config, output, .. }: &Context) -> Outcome {
 }
 
 fn describe_fleet(text: &mut Text, FleetView { agents, incidents }: &FleetView) {
-    if agents.is_empty() {
-        return text.line("You have no agent of your own yet. Add [fleet.NAME] with a `url` to assay.toml, and run `assay serve` or `assay probe`.");
-    }
     let row = |it: &FleetMember| {
         let notes = it
             .troubles

@@ -106,3 +106,23 @@ async fn an_offline_crawl_of_the_public_registries_says_why_it_failed() {
     assert!(assay.refusal(2, "crawl mcp-regstry").await.ends_with("did you mean `mcp-registry`?"));
     assert!(assay.refusal(2, "rank operationl").await.ends_with("did you mean `operational`?"));
 }
+
+#[tokio::test]
+async fn a_first_run_is_told_what_to_do_next_and_what_a_mark_means() {
+    let assay = Assay::new().await;
+    let says = async |command: &str, words: &str| {
+        let finished = assay.run(command).await;
+        assert!(format!("{}{}", finished.stdout, finished.stderr).contains(words), "{command}: {finished:?}");
+    };
+    says("route translate a contract", "`assay serve` fills it").await;
+    says("completions PowerShell", "Register-ArgumentCompleter").await;
+    says("key new", "Its key is in").await;
+    says("key new --solana", "name another: `assay key new FILE`").await;
+    says("fleet", "Add [fleet.NAME]").await;
+    assay.write("assay.toml", format!("[fleet.billing]\nurl = 'http://127.0.0.1:{}/mcp'", free_port()));
+    says("fleet", "not in the index yet").await;
+    assay.run("probe").await;
+    for list in ["search billing", "rank operational"] {
+        says(list, "* is provisional").await;
+    }
+}

@@ -1,6 +1,6 @@
 //! Keys in files.
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
@@ -27,7 +27,15 @@ pub(super) fn run(context: &Context, command: KeyCommand) -> Outcome {
                 key.ok_or_else(|| Failure::failed("the system's random numbers are not random"))?,
                 place(file.as_deref())?,
             );
-            write(&key, &file).map_err(|error| Failure::failed(format!("cannot write {}: {error}", file.display())))?;
+            write(&key, &file).map_err(|error| {
+                Failure::failed(match error.kind() {
+                    ErrorKind::AlreadyExists => format!(
+                        "{} exists, and a key never replaces a file; name another: `assay key new FILE`",
+                        file.display()
+                    ),
+                    _ => format!("cannot write {}: {error}", file.display()),
+                })
+            })?;
             (key, file)
         }
     };

@@ -32,6 +32,9 @@ on_both_engines! {
         let parts: Vec<_> = change["components"].as_array().unwrap().iter().map(|it| json!([it["component"], it["from_evidence"], it["from_methodology"]])).collect();
         assert_eq!(json!([parts, change["before"]["rank"], change["after"]["rank"]]), json!([[["velocity", 0.25, -0.1], ["benchmarks", 0.0, 0.016]], 2, 1]));
 
+        let elsewhere = assay.refusal(1, "why bench").await;
+        assert!(elsewhere.contains("no score on `operational`; for `board`, try") && elsewhere.ends_with("own"), "{elsewhere}");
+
         let (_running, site) = assay.serve("serve --no-jobs").await;
         assert_eq!(site.api("/agents/bench/change?board=own").await, change);
         assert_eq!(site.api(&format!("/agents/bench/days/{day}")).await, past);

@@ -3,7 +3,7 @@
 use assay_model::history::DayNumber;
 use assay_model::{AgentId, Viewer};
 use assay_scoring::{Facts, Methodology, operational, shifts};
-use assay_search::{Board, Boards};
+use assay_search::{Board, Boards, Entry};
 use assay_store::DayPlacing;
 use jiff::Timestamp;
 use jiff::civil::Date;
@@ -108,7 +108,8 @@ impl Service {
                 let boards = self.boards().await?;
                 let placing = placing(board, boards.named(board.name()), &self.index().await?.read(), &entry, today);
                 let facts = self.facts_on(&boards, boards.named(board.name()), id);
-                placing.map(|placing| Record { placing, methodology: board.clone(), facts })
+                let Some(placing) = placing else { return Err(self.unscored(&entry, board, &boards)) };
+                Some(Record { placing, methodology: board.clone(), facts })
             }
         };
         let absent = |day: DayNumber| unrecorded(&format!("{}` on `{}", entry.agent.handle, board.name()), day.date());
@@ -133,6 +134,17 @@ impl Service {
         };
         let (narrowed, facts) = boards.working(board, agent);
         narrowed.relevant(&facts)
+    }
+
+    /// The usual cause is that the question was meant for another board.
+    fn unscored(&self, entry: &Entry, board: &Methodology, boards: &Boards) -> Error {
+        let is_on = |other: &&Methodology| match boards.named(other.name()) {
+            Some(other) => other.placing(&entry.agent.id).is_some_and(|it| it.assessment.score.is_some()),
+            None => entry.best().is_some_and(|best| best.score.is_some()),
+        };
+        let others = Vec::from_iter(self.methodologies().all().filter(is_on).map(Methodology::name));
+        let hint = if others.is_empty() { String::new() } else { format!("; for `board`, try {}", others.join(", ")) };
+        Error::NotFound(format!("`{}` has no score on `{}`{hint}", entry.agent.handle, board.name()))
     }
 
     async fn record_on(&self, board: &Methodology, agent: &AgentId, day: DayNumber) -> Result<Option<Record>> {

@@ -2,6 +2,7 @@
 
 import json
 import os
+import statistics
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
@@ -79,25 +80,37 @@ def blackbox_rate(folder: Path, target: str) -> float:
         return load(pid, scrape)
 
 
-def assay_rates(assay: Assay, urls: list[str]) -> list[float]:
-    """When each endpoint has a month of history and its dialect is known: flat out as the peer is, and at the usual pace."""
+def seasoned(assay: Assay, urls: list[str]) -> Assay:
+    """Each endpoint has a month of history, and its dialect is known."""
     list_endpoints(assay, urls)
     assay.run("probe", ALLOW, FLAT_OUT)
     give_history(assay.database)
-    costs = [assay.run("probe", ALLOW, FLAT_OUT), assay.run("probe", ALLOW)]
-    assert all(json.loads(cost.output)["statuses"] == {"operational": len(urls)} for cost in costs), costs
-    return [len(urls) / cost.cpu_seconds for cost in costs]
+    return assay
+
+
+def assay_rate(assay: Assay, *settings: str) -> float:
+    cost = assay.run("probe", ALLOW, *settings)
+    assert json.loads(cost.output)["statuses"] == {"operational": ENDPOINTS}, cost
+    return ENDPOINTS / cost.cpu_seconds
 
 
 def main(binary: str, folder: Path) -> None:
     for scheme, identity in (("http", ()), ("https", certify(folder))):
         with agents(HOSTS, *identity) as port:
-            peer = blackbox_rate(folder, f"{scheme}://{address(0)}:{port}/0/a2a{CARD}")
-            print(f"{scheme}: blackbox_exporter {peer:.0f}")
-            for kind in ("a2a", "mcp"):
-                urls = [f"{scheme}://{address(n % HOSTS)}:{port}/{n}/{kind}" for n in range(ENDPOINTS)]
-                rate, paced = assay_rates(Assay(binary, folder / f"{scheme}-{kind}.db"), urls)
+            places = [f"{scheme}://{address(n % HOSTS)}:{port}/{n}" for n in range(ENDPOINTS)]
+            assays = {
+                kind: seasoned(Assay(binary, folder / f"{scheme}-{kind}.db"), [f"{place}/{kind}" for place in places])
+                for kind in ("a2a", "mcp")
+            }
+            # They take turns, flat out, so that a machine whose speed drifts treats them alike.
+            rounds = [
+                [blackbox_rate(folder, f"{places[0]}/a2a{CARD}"), *(assay_rate(it, FLAT_OUT) for it in assays.values())]
+                for _ in range(3)
+            ]
+            peer, *rates = map(statistics.median, zip(*rounds, strict=True))
+            print(f"{scheme}: blackbox_exporter {peer:.0f} (medians of three)")
+            for (kind, assay), rate in zip(assays.items(), rates, strict=True):
                 print(
-                    f"  {kind} {rate:.0f}, which is {rate / peer:.2f} times; at the usual pace {paced:.0f}, {paced / peer:.2f}"
+                    f"  {kind} {rate:.0f}, which is {rate / peer:.2f} times; once at the usual pace, {assay_rate(assay):.0f}"
                 )
     del os.environ["SSL_CERT_FILE"]

@@ -20,6 +20,7 @@ from postgres import cluster, psql
 
 AGENTS = 100_000
 QUERIES = 600
+TURN = 150
 FILTERS = {"min_uptime": 0.9, "max_latency_ms": 2000, "auth_required": "false", "limit": 20}
 POSTGRES_TABLE = """
     CREATE TABLE agents (id int, name text, description text, tools text, uptime real, p95 int, gated bool,
@@ -117,28 +118,34 @@ def meilisearch_engine(population: Population, folder: Path) -> Iterator[Engine]
         yield pid, lambda text: fetch_json(f"{url}/indexes/agents/search", question | {"q": text})["estimatedTotalHits"]
 
 
-def measure(name: str, engine: Engine, queries: dict[str, list[str]]) -> None:
-    pid, search = engine
-    search("weather")
-    for kind, texts in queries.items():
-        times, matches, before, give_up = [], 0, cpu_seconds(pid), time.perf_counter() + 10
-        for text in texts:
-            started = time.perf_counter()
-            matches += search(text)
-            times.append((time.perf_counter() - started) * 1000)
-            if started > give_up:
-                break
-        rate = len(times) / (cpu_seconds(pid) - before)
-        print(f"{name:12} {kind:19} {rate:5.0f}; {percentiles(times)}; {matches // len(times)} matches on average")
+def measure(engines: dict[str, Engine], texts: list[str]) -> None:
+    """They take turns, so that a machine whose speed drifts treats them alike. No query is asked twice."""
+    times: dict[str, list[float]] = {name: [] for name in engines}
+    spent, matches = dict.fromkeys(engines, 0.0), dict.fromkeys(engines, 0)
+    for first in range(0, len(texts), TURN):
+        for name, (pid, search) in engines.items():
+            before = cpu_seconds(pid)
+            for text in texts[first : first + TURN]:
+                started = time.perf_counter()
+                matches[name] += search(text)
+                times[name].append((time.perf_counter() - started) * 1000)
+            spent[name] += cpu_seconds(pid) - before
+    for name, seconds in spent.items():
+        rate = f"{len(texts) / seconds:5.0f}, Assay {seconds / spent['Assay']:4.1f} times that"
+        print(f"  {name:12} {rate}; {percentiles(times[name])}; {matches[name] // len(texts)} matches on average")
 
 
 def main(binary: str, folder: Path) -> None:
     population = made_population(AGENTS)
     queries = made_queries(population.cards)
-    for name, starting in (
-        ("Assay", assay_engine(population, Assay(binary, folder / "search.db"))),
-        ("PostgreSQL", postgres_engine(population, folder)),
-        ("Meilisearch", meilisearch_engine(population, folder)),
+    with (
+        assay_engine(population, Assay(binary, folder / "search.db")) as assay,
+        postgres_engine(population, folder) as postgres,
+        meilisearch_engine(population, folder) as meilisearch,
     ):
-        with starting as engine:
-            measure(name, engine, queries)
+        engines = {"Assay": assay, "PostgreSQL": postgres, "Meilisearch": meilisearch}
+        for _, search in engines.values():
+            search("weather")
+        for kind, texts in queries.items():
+            print(kind)
+            measure(engines, texts)

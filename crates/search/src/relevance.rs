@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use crate::document::{names_of, texts_of};
 use crate::row::{Row, Slot};
-use crate::sieve::Offer;
+use crate::sieve::{BATCH, Offer};
 use crate::text::{Lexical, Match, Term, each_word, stem};
 use crate::{Catalog, Query, Result, Vector};
 
@@ -90,8 +90,12 @@ impl Catalog {
         Ok(Some(Relevance { matches, terms, semantic_coverage }))
     }
 
-    pub(crate) fn rows_matching<'a>(&'a self, relevance: &Relevance) -> impl Iterator<Item = Offer<'a>> {
-        relevance.matches.iter().filter_map(|it| Some((self.row(it.slot)?, it.score)))
+    /// In batches, for a sieve.
+    pub(crate) fn rows_matching<'a>(
+        &'a self,
+        relevance: &Relevance,
+    ) -> impl Iterator<Item: Iterator<Item = Offer<'a>>> {
+        relevance.matches.chunks(BATCH).map(|batch| batch.iter().filter_map(|it| Some((self.row(it.slot)?, it.score))))
     }
 }
 

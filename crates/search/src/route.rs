@@ -65,7 +65,7 @@ impl Catalog {
         constraints.extend(self.constraints(&query, request));
         constraints.push(Constraint::new("policy", "the operator's policy has withdrawn it", |row| !row.is_withdrawn));
         let rows: Vec<(&Row, f32)> = match &relevance {
-            Some(relevance) => self.rows_matching(relevance).collect(),
+            Some(relevance) => self.rows_matching(relevance).flatten().collect(),
             None => self.visible(request.viewer).map(|(_, row)| (row, 1.0)).collect(),
         };
         let overdue = seconds(request.now) - usual_age(probe_interval).as_secs_f64() * 0.75;

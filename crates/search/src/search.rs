@@ -1,5 +1,6 @@
 //! Lists: filter, order, and only then cut.
 
+use std::cell::RefCell;
 use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::Arc;
@@ -11,7 +12,7 @@ use crate::entry::Standing;
 use crate::facets::Counter;
 use crate::relevance::{Bar, Relevance};
 use crate::row::Row;
-use crate::sieve::{Offer, sift};
+use crate::sieve::{BATCH, Offer, sift};
 use crate::{Board, Catalog, Entry, Facets, Farm, HashMap, Question, Request, Result, Sort, farms};
 
 const BAR: Bar = Bar { coverage: 0.25, coverage_by_several: 0.25, cosine: 0.15, share_of_best_cosine: 0.5 };
@@ -87,11 +88,15 @@ impl Catalog {
         match &relevance {
             Some(relevance) => self.sift_matching(relevance, &constraints, &mut consider),
             None => {
-                let slots =
-                    (0..self.rows.len()).filter(|slot| seats.as_ref().is_none_or(|seats| seats[*slot].is_some()));
-                let rows = slots.filter_map(|slot| self.rows[slot].as_ref());
-                let leads = rows.filter(|row| row.is_lead() && request.viewer.sees(row.visibility));
-                sift(leads.map(|row| (row, 1.0)), &constraints, consider);
+                let lead = |slot: usize| {
+                    let row = seats
+                        .as_ref()
+                        .is_none_or(|seats| seats[slot].is_some())
+                        .then(|| self.rows[slot].as_ref())??;
+                    (row.is_lead() && request.viewer.sees(row.visibility)).then_some((row, 1.0))
+                };
+                let batch = |first: usize| (first..self.rows.len().min(first + BATCH)).filter_map(lead);
+                sift((0..self.rows.len()).step_by(BATCH).map(batch), &constraints, consider);
             }
         }
         if sort == Sort::Relevance {
@@ -128,15 +133,20 @@ impl Catalog {
         constraints: &[Constraint<'_>],
         mut accept: impl FnMut(Offer<'a>),
     ) {
-        let mut of_several = HashMap::default();
-        let alone = self.rows_matching(relevance).filter(|&(row, score)| {
+        let of_several = RefCell::new(HashMap::default());
+        let is_alone = |&(row, score): &Offer<'_>| {
             if !row.is_alone {
-                of_several.entry(row.lead).and_modify(|best: &mut f32| *best = best.max(score)).or_insert(score);
+                of_several
+                    .borrow_mut()
+                    .entry(row.lead)
+                    .and_modify(|best: &mut f32| *best = best.max(score))
+                    .or_insert(score);
             }
             row.is_alone
-        });
-        sift(alone, constraints, &mut accept);
-        sift(of_several.into_iter().filter_map(|(lead, score)| Some((self.row(lead)?, score))), constraints, accept);
+        };
+        sift(self.rows_matching(relevance).map(|batch| batch.filter(is_alone)), constraints, &mut accept);
+        let leads = of_several.take().into_iter().filter_map(|(lead, score)| Some((self.row(lead)?, score)));
+        sift(leads.chunks(BATCH).into_iter(), constraints, accept);
     }
 }
 

@@ -6,7 +6,7 @@
 use crate::constraint::Constraint;
 use crate::row::Row;
 
-const BATCH: usize = 128;
+pub(crate) const BATCH: usize = 128;
 
 /// A row, and its relevance.
 pub(crate) type Offer<'a> = (&'a Row, f32);
@@ -30,20 +30,17 @@ impl<F: Fn(&Row) -> bool> Test for F {
     }
 }
 
-/// Hands `accept` each offer that meets every constraint.
+/// Hands `accept` each offer that meets every constraint. They come in batches of at most [`BATCH`].
 pub(crate) fn sift<'a>(
-    mut offers: impl Iterator<Item = Offer<'a>>,
+    batches: impl Iterator<Item: IntoIterator<Item = Offer<'a>>>,
     constraints: &[Constraint<'_>],
     mut accept: impl FnMut(Offer<'a>),
 ) {
     let mut batch = Vec::with_capacity(BATCH);
-    loop {
-        batch.extend(offers.by_ref().take(BATCH));
-        let is_last = batch.len() < BATCH;
+    for offers in batches {
+        // A loop this short has many rows on their way from memory at once.
+        offers.into_iter().for_each(|offer| batch.push(offer));
         constraints.iter().for_each(|constraint| constraint.test.sift(&mut batch));
         batch.drain(..).for_each(&mut accept);
-        if is_last {
-            return;
-        }
     }
 }

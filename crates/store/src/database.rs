@@ -10,6 +10,7 @@ use sqlx::postgres::PgConnectOptions;
 use sqlx::{Any, AnyConnection, AnyPool, Connection, Executor, Transaction};
 use url::Url;
 
+use crate::sql::placeholders;
 use crate::{Error, Result, migrate};
 
 #[derive(Clone, PartialEq, Eq)]
@@ -197,6 +198,14 @@ impl Write {
 
     pub async fn commit(self) -> Result<()> {
         Ok(self.tx.commit().await?)
+    }
+}
+
+/// One row of `VALUES`, in a statement with no other parameters. SQLite looks for a numbered one through all the rest.
+pub(crate) fn tuple(connection: &AnyConnection, after: usize, count: usize) -> String {
+    match connection.backend_name() {
+        "SQLite" => format!("(?{})", ", ?".repeat(count - 1)),
+        _ => placeholders(after, count),
     }
 }
 

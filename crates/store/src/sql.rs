@@ -11,6 +11,7 @@ use sqlx::any::{AnyArguments, AnyRow};
 use sqlx::query::Query;
 use sqlx::{Any, AnyConnection, AssertSqlSafe, Row};
 
+use crate::database::tuple;
 use crate::{Error, Result};
 
 /// Stands in a statement for the list that [`for_keys`] or [`insert`] fills in.
@@ -118,7 +119,7 @@ pub(crate) async fn for_rows<const N: usize>(
 ) -> Result<Vec<AnyRow>> {
     let (mut rows, mut returned) = (rows.into_iter(), Vec::new());
     while let Some(count) = next_batch(rows.len()) {
-        let tuples: Vec<String> = (0..count).map(|row| placeholders(row * N, N)).collect();
+        let tuples: Vec<String> = (0..count).map(|row| tuple(connection, row * N, N)).collect();
         let params: Vec<Param> = rows.by_ref().take(count).flatten().collect();
         returned.extend(query(statement.replace(LIST, &tuples.join(", ")), params).fetch_all(&mut *connection).await?);
     }

@@ -89,10 +89,10 @@ impl Catalog {
             Some(relevance) => self.sift_matching(relevance, &constraints, &mut consider),
             None => {
                 let lead = |slot: usize| {
-                    let row = seats
-                        .as_ref()
-                        .is_none_or(|seats| seats[slot].is_some())
-                        .then(|| self.rows[slot].as_ref())??;
+                    if seats.as_ref().is_some_and(|seats| seats[slot].is_none()) {
+                        return None;
+                    }
+                    let row = self.rows[slot].as_ref()?;
                     (row.is_lead() && request.viewer.sees(row.visibility)).then_some((row, 1.0))
                 };
                 let batch = |first: usize| (first..self.rows.len().min(first + BATCH)).filter_map(lead);

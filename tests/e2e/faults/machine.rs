@@ -65,7 +65,8 @@ async fn peers_on_a_full_disk_writes_are_refused_reads_go_on_and_all_recovers() 
 #[ignore = "needs libfaketime"]
 async fn peers_a_clock_that_jumps_by_a_year_either_way_costs_no_history() {
     let mut assay = Assay::new().await;
-    keep_flawless_agents(&assay, 3).await;
+    // Enough that some result is always waiting to be stored when it jumps.
+    keep_flawless_agents(&assay, 20).await;
     let offset = assay.database.folder.path().join("offset");
     assay.write("offset", "+0");
     let faked = [

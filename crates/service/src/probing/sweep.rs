@@ -76,7 +76,7 @@ impl Service {
     }
 
     async fn visit(self, claim: Claim, turn: Instant, purpose: Purpose, pulse: Pulse) -> Measurement {
-        sleep_until(turn.max(Instant::now() + until(claim.not_before))).await;
+        sleep_until(turn).await;
         let (prober, target) = (&self.0.prober, &claim.endpoint.target);
         let memory = claim.endpoint.health.memory.clone();
         let stalls = pulse.stalls();
@@ -136,7 +136,12 @@ impl Sweep<'_> {
                 blocks_read = Instant::now();
             }
             if has_stalled && matches!(self.work, Work::Everything) {
-                self.service.respread(self.pulse.was_set_back()).await?;
+                let was_set_back = self.pulse.was_set_back();
+                if was_set_back {
+                    // A result that was timed by the old clock, and stored after the mending, would undo it.
+                    self.wind_down().await?;
+                }
+                self.service.respread(was_set_back).await?;
             }
             self.store_finished().await?;
             progress(self.report.probed, Some(total));
@@ -181,13 +186,13 @@ impl Sweep<'_> {
         };
         let next = if room == 0 { None } else { store.next_claim_time(scope(now + POLL), now).await? };
         if next.is_none_or(|next| next > now) {
-            return Ok(next.map(until));
+            return Ok(next.map(|next| between(now, next)));
         }
         for claim in store.claim_endpoints(scope(now), room.min(self.pace.room()), &self.holder, now).await? {
             if let Work::Named(ids) = &mut self.work {
                 ids.remove(&claim.endpoint.id);
             }
-            let turn = self.pace.take_turn();
+            let turn = self.pace.take_turn().max(Instant::now() + between(now, claim.not_before));
             self.running.spawn(self.service.clone().visit(claim, turn, self.purpose, self.pulse.clone()));
         }
         Ok(Some(Duration::ZERO))
@@ -231,6 +236,7 @@ impl Sweep<'_> {
     }
 }
 
-fn until(time: Timestamp) -> Duration {
-    time.duration_since(Timestamp::now()).try_into().unwrap_or_default()
+/// From a time that the store was asked with, since the clock may have jumped by the time that it answers.
+fn between(now: Timestamp, then: Timestamp) -> Duration {
+    then.duration_since(now).try_into().unwrap_or_default()
 }

@@ -33,6 +33,8 @@ pub(crate) struct Follower {
     /// When the last look that has ended began.
     looked_at: Mutex<Option<Instant>>,
     written_at: Mutex<Option<Instant>>,
+    /// When a look last failed.
+    failed_at: Mutex<Option<Instant>>,
 }
 
 impl Follower {
@@ -65,12 +67,15 @@ impl Service {
     pub(crate) async fn index(&self) -> Result<&Index> {
         let follower = &self.0.index;
         let (looked_at, written_at) = (*follower.looked_at.lock(), *follower.written_at.lock());
-        let must_wait = looked_at <= written_at;
+        // While the database is away, what is in memory is the best answer, even if it lacks a last write.
+        let must_wait = looked_at.is_none() || looked_at.max(*follower.failed_at.lock()) <= written_at;
         if must_wait || looked_at.is_some_and(|at| at.elapsed() > FRESH_FOR) {
             // On its own task, so that a client that hangs up does not waste the work.
             let catching_up = tokio::spawn(self.clone().catch_up(Instant::now()));
-            if let Ok(outcome) = timeout(if must_wait { Duration::MAX } else { PATIENCE }, catching_up).await {
-                outcome??;
+            if must_wait {
+                catching_up.await??;
+            } else if let Ok(Ok(Err(error))) = timeout(PATIENCE, catching_up).await {
+                tracing::debug!("answering without the latest changes: {error}");
             }
         }
         Ok(&follower.index)
@@ -132,6 +137,10 @@ impl Service {
 
     /// Takes in everything that was stored before `asked_at`.
     async fn catch_up(self, asked_at: Instant) -> Result<()> {
+        self.look(asked_at).await.inspect_err(|_| *self.0.index.failed_at.lock() = Some(Instant::now()))
+    }
+
+    async fn look(&self, asked_at: Instant) -> Result<()> {
         let follower = &self.0.index;
         let mut revision = follower.revision.lock().await;
         if *follower.looked_at.lock() > Some(asked_at) {

@@ -89,7 +89,8 @@ impl Service {
     }
 }
 
-/// As it stands now, on `board` or else on the operational one. The rank is among public agents, so that it tells nobody of the others.
+/// As it stands now, on `board` or else on the operational one. The rank is among public agents, so that
+/// it tells nobody of the others.
 pub(super) fn placing(
     methodology: &Methodology,
     board: Option<&Board>,

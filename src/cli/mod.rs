@@ -5,6 +5,8 @@ pub mod audit;
 mod examples;
 pub mod fleet;
 pub mod ledger;
+#[cfg(test)]
+mod promises;
 
 use std::path::PathBuf;
 

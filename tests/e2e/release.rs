@@ -5,39 +5,16 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use assay_testkit::on_both_engines;
+use assay_probe::rules::{CHECKS, RULES};
+use assay_testkit::{assert_promises_kept, losses, on_both_engines, releases};
 use serde_json::{Value, json};
 
 use crate::binary::Assay;
-
-fn releases() -> Vec<PathBuf> {
-    let folders = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/releases").read_dir().unwrap();
-    let folders: Vec<_> = folders.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()).collect();
-    assert!(!folders.is_empty());
-    folders
-}
 
 fn unpacked(file: PathBuf) -> Vec<u8> {
     let mut bytes = Vec::new();
     flate2::read::GzDecoder::new(std::fs::File::open(file).unwrap()).read_to_end(&mut bytes).unwrap();
     bytes
-}
-
-/// Where `now` lacks something that `then` had, or has it otherwise. Arrays may have grown.
-fn losses(then: &Value, now: &Value, path: &str) -> Vec<String> {
-    match (then, now) {
-        (Value::Object(then), Value::Object(now)) => {
-            let of_field = |(key, then): (&String, _)| {
-                losses(then, now.get(key).unwrap_or(&json!("absent")), &format!("{path}/{key}"))
-            };
-            then.iter().flat_map(of_field).collect()
-        }
-        (Value::Array(then), Value::Array(now)) => {
-            let is_lost = |then: &&Value| now.iter().all(|now| !losses(then, now, "").is_empty());
-            then.iter().filter(is_lost).map(|then| format!("{path}: {then}")).collect()
-        }
-        _ => Vec::from_iter((then != now).then(|| format!("{path}: {then} is now {now}"))),
-    }
 }
 
 /// Without its prose, which may change, and with the parameters that each operation requires as one text.
@@ -74,6 +51,43 @@ async fn every_route_parameter_and_field_of_each_release_is_still_there() {
         let then = serde_json::from_slice(&unpacked(release.join("openapi.json.gz"))).unwrap();
         assert_eq!(losses(&promises(then), &now, ""), [""; 0], "{}", release.display());
     }
+}
+
+#[tokio::test]
+async fn promised_settings_are_still_there() {
+    let listed = Assay::new().await.json("settings").await;
+    let variables = listed["settings"].as_array().unwrap().iter();
+    let variables = variables.map(|setting| (setting["key"].as_str().unwrap(), setting["variable"].clone()));
+    assert_promises_kept("settings.json", &variables.collect());
+}
+
+/// The file gives a value to every setting, so this notices one that has changed its type.
+#[tokio::test]
+async fn each_releases_settings_file_is_still_read() {
+    for release in releases() {
+        Assay::new().await.json(&format!("settings --config {}", release.join("assay.toml").display())).await;
+    }
+}
+
+#[tokio::test]
+async fn promised_mcp_tools_and_their_arguments_are_still_there() {
+    let assay = Assay::new().await;
+    let (_running, site) = assay.serve("serve --no-jobs").await;
+    let listed = site.mcp("tools/list", json!({}), "").await.json();
+    let tools = listed["result"]["tools"].as_array().unwrap().iter().map(|tool| {
+        // As one text, since a list may grow and what a caller must give may not.
+        let requires = tool["inputSchema"]["required"].to_string();
+        let schemas = json!({"input": tool["inputSchema"], "requires": requires, "output": tool["outputSchema"]});
+        (tool["name"].as_str().unwrap(), promises(schemas))
+    });
+    assert_promises_kept("mcp-tools.json", &tools.collect());
+}
+
+#[test]
+fn promised_finding_codes_and_checks_are_still_there() {
+    let codes: Vec<_> = RULES.iter().map(|rule| rule.code).collect();
+    let checks: Vec<_> = CHECKS.iter().map(|check| check.name).collect();
+    assert_promises_kept("findings.json", &json!({"codes": codes, "checks": checks}));
 }
 
 #[tokio::test]

@@ -2,6 +2,7 @@
 
 mod database;
 mod peers;
+mod releases;
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -10,6 +11,7 @@ use std::time::{Duration, Instant};
 pub use database::{Engine, TestDatabase};
 pub use peers::{Peer, installed, script};
 use proptest::test_runner::{Config, RngSeed};
+pub use releases::{assert_promises_kept, losses, releases};
 
 /// Property tests draw the same cases on every run.
 pub fn seeded() -> Config {

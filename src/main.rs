@@ -16,7 +16,8 @@ use clap::FromArgMatches;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let cli = cli::Cli::from_arg_matches(&cli::command().get_matches()).unwrap_or_else(|error| error.exit());
+    let cli = cli::command().try_get_matches().and_then(|matches| cli::Cli::from_arg_matches(&matches));
+    let cli = cli.unwrap_or_else(|error| cli::without_password(error).exit());
     raise_descriptor_limit();
     let outcome = tokio::runtime::Runtime::new().map_err(failure::Failure::from).and_then(|runtime| {
         let outcome = runtime.block_on(commands::run(cli));

@@ -12,6 +12,7 @@ use std::path::PathBuf;
 
 use assay_model::Host;
 use assay_scoring::Missing;
+use clap::error::{ContextKind, ContextValue};
 use clap::{ArgAction, Args, Parser, Subcommand};
 
 pub use arguments::*;
@@ -27,6 +28,18 @@ Examples:
   assay route translate a contract         Choose a working agent for a task
 
 Exit status: 0 done, 1 failed or a negative verdict, 2 wrong usage or unreadable input.";
+
+/// A usage error quotes the value at fault, and a build's log should not get a URL's password that way.
+pub fn without_password(mut error: clap::Error) -> clap::Error {
+    if let Some(ContextValue::String(value)) = error.get(ContextKind::InvalidValue)
+        && let Ok(mut url) = value.parse::<url::Url>()
+        && (url.password().is_some() || !url.username().is_empty())
+        && url.set_password(None).and(url.set_username("hidden")).is_ok()
+    {
+        error.insert(ContextKind::InvalidValue, ContextValue::String(url.into()));
+    }
+    error
+}
 
 /// A self-hosted index of AI agents, ranked on evidence that anyone can check.
 #[derive(Parser)]

@@ -134,15 +134,13 @@ fn describe_stats(text: &mut Text, stats: &Stats) {
     if let Some(origin) = &stats.origin {
         text.line(format!("Started from a snapshot of {:.0}, signed by {}.", origin.made_at, origin.key));
     }
+    let protocols = stats.by_protocol.iter().map(|(protocol, count)| (protocol.title().to_owned(), *count));
     let groups: [(_, Vec<(String, u64)>); 3] = [
         (
             "By status, of those with an endpoint",
             stats.by_status.iter().map(|(status, count)| (terminal::status(*status), *count)).collect(),
         ),
-        (
-            "By protocol",
-            stats.by_protocol.iter().map(|(protocol, count)| (protocol.title().to_owned(), *count)).collect(),
-        ),
+        ("By protocol", protocols.chain([("not detected".to_owned(), stats.protocol_undetected)]).collect()),
         ("By source", stats.by_source.clone().into_iter().collect()),
     ];
     for (title, counts) in groups.into_iter().filter(|(_, counts)| counts.iter().any(|(_, count)| *count > 0)) {

@@ -37,7 +37,7 @@ impl Text {
     }
 
     pub fn findings(&mut self, findings: &[Finding]) {
-        for (position, finding) in findings.iter().enumerate() {
+        for finding in findings {
             let colour = match finding.severity {
                 Severity::Error => AnsiColor::Red,
                 Severity::Warning => AnsiColor::Yellow,
@@ -45,10 +45,16 @@ impl Text {
             };
             let severity = styled(colour.on_default(), &format!("{:<7}", finding.severity));
             self.line(format!("  {severity} {} {}", clean(&finding.seen), dim(&format!("[{}]", finding.code))));
-            // Findings of one kind stand together, and share their fix.
-            if findings.get(position + 1).is_none_or(|next| next.code != finding.code) {
-                self.line(format!("          {}", dim(&hang(&finding.fix, 10, terminal_width()))));
+            let repeats = finding.repeats.iter().map(|repeat| clean(&repeat.seen));
+            let unlisted = (finding.unlisted() > 0).then(|| format!("and {} more of this kind", finding.unlisted()));
+            let pointer = finding.pointer.as_ref().map(|pointer| format!("At: {}", clean(pointer)));
+            let broken = finding.broken_clients().map(|clients| format!("Breaks: {clients}"));
+            for line in
+                pointer.into_iter().chain(repeats.map(|seen| format!("Also: {seen}"))).chain(unlisted).chain(broken)
+            {
+                self.line(format!("          {line}"));
             }
+            self.line(format!("          {}", dim(&hang(&clean(&finding.fix), 10, terminal_width()))));
         }
     }
 }

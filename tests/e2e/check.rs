@@ -1,5 +1,6 @@
 //! `assay check` as an author's tool. Its verdicts are tested in `verdicts`.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use assay_demo::{A2aAgent, A2aDialect, Manner};
@@ -8,6 +9,7 @@ use serde_json::json;
 
 use crate::binary::Assay;
 use crate::commands::{echo, translator};
+use crate::verdicts::mocks::{mcp_on, tool};
 
 #[tokio::test]
 async fn a_gate_fails_unless_it_is_accepted_or_passed() {
@@ -33,8 +35,10 @@ async fn a_failure_is_shown_with_its_fix_and_exchange_and_can_be_ignored() {
     let (assay, url) = (Assay::new().await, format!("{}/mcp", serve(echo().without_schemas().router()).await));
     let report = assay.run(&format!("check {url}")).await;
     for expected in [
-        "degraded",
-        "`echo` has no `inputSchema` [mcp.tool_schema]",
+        "reachable",
+        "`tools[0].inputSchema` is missing, for `echo` in tools/list [mcp.tool_schema]",
+        "At: /result/tools/0/inputSchema",
+        "Breaks: TypeScript SDK 1.x, TypeScript SDK 2.x, Python SDK 1.x, Python SDK 2.x",
         "Give it an `inputSchema`",
         "> POST",
         "\"tools/list\"",
@@ -60,6 +64,24 @@ async fn it_waits_for_a_server_that_is_still_starting() {
     let listener = tokio::net::TcpListener::bind(("127.0.0.1", port)).await.unwrap();
     tokio::spawn(async { axum::serve(listener, translator().router()).await });
     assert_eq!(waiting.finish().await.code, Some(0));
+}
+
+#[tokio::test]
+async fn it_waits_for_a_gateway_to_get_its_tools() {
+    let lists = AtomicUsize::new(0);
+    let filling = mcp_on("tools/list", move |call| {
+        call.result(json!({"tools": Vec::from_iter((lists.fetch_add(1, Ordering::Relaxed) > 1).then(|| tool("late")))}))
+    });
+    let (assay, url) = (Assay::new().await, serve(filling).await + "/mcp");
+    assert_eq!(assay.run(&format!("check {url}")).await.code, Some(1));
+    assert_eq!(assay.json(&format!("check {url} --wait 60s")).await["skills"][0]["name"], "late");
+}
+
+#[tokio::test]
+async fn a_password_in_the_url_is_refused_with_the_way_to_give_it_and_is_not_repeated() {
+    let refusal = Assay::new().await.run("check http://ann:hunter2@localhost:1/mcp").await;
+    assert_eq!(refusal.code, Some(2));
+    assert!(refusal.stderr.contains("--header") && !refusal.stderr.contains("hunter2"), "{}", refusal.stderr);
 }
 
 #[tokio::test]

@@ -140,3 +140,28 @@ async fn the_methodology_page_says_what_the_api_says() {
         assert!(page.contains(text.as_str().unwrap()), "{text}");
     }
 }
+
+#[tokio::test]
+async fn a_dead_endpoint_of_no_known_protocol_is_counted_and_a_finding_says_whom_it_breaks() {
+    let (assay, flawed) =
+        (Assay::new().await, assay_testkit::serve(crate::commands::echo().with_null_titles().router()).await);
+    assay.write("urls.txt", format!("{flawed}/mcp\nhttp://127.0.0.1:{}/", assay_testkit::free_port()));
+    assay.json("import urls.txt").await;
+    assay.json("probe --allow 127.0.0.1").await;
+    let stats = assay.json("stats").await;
+    assert_eq!(
+        [
+            &stats["status_by_protocol"]["mcp"]["degraded"],
+            &stats["status_of_undetected"]["offline"],
+            &stats["protocol_undetected"]
+        ],
+        [1, 1, 1]
+    );
+    assert!(assay.run("stats").await.stdout.contains("1 not detected"));
+
+    let handle = assay.json(&format!("explain {flawed}/mcp")).await["handle"].take();
+    let (_running, site) = assay.serve("serve --no-jobs").await;
+    assert_eq!(site.get("/").await.select("table.groups th")[..2], ["MCP", "Not detected"]);
+    let findings = site.get(&format!("/agents/{}", handle.as_str().unwrap())).await.select(".entries li p");
+    assert_eq!(findings[1..3], ["Breaks: TypeScript SDK 1.x, TypeScript SDK 2.x", "At: /result/tools/0/title"]);
+}

@@ -69,7 +69,7 @@ SET_UPS = (
     ),
     # Old servers that a probe can kill.
     SetUp("mcp-1-9-3-stateless", python("mcp-1.9.3", "mcp_stateless"), clients=GENTLE_MCP, quick=True),
-    SetUp("fastmcp-2-3-4", python("fastmcp-2.3.4", "fastmcp_server"), clients=GENTLE_MCP),
+    SetUp("fastmcp-2-3-4", python("fastmcp-2.3.4", "fastmcp_server"), clients=GENTLE_MCP, findings=("mcp.teardown",)),
     # Bridges from stdio.
     SetUp("supergateway", f"{SUPERGATEWAY} mcp-server-memory", quick=True),
     SetUp("supergateway-child-hangs", f"{SUPERGATEWAY} 'cat >/dev/null'", verdicts=DOWN, findings=("net.timeout",)),
@@ -86,17 +86,18 @@ SET_UPS = (
         f"{PYTHON_PROXY} sh -c 'echo $$ >child.pid; exec mcp-server-memory'",
         sabotage="kill -KILL $(cat child.pid)",
         verdicts=DOWN,
+        findings=("tools/list failed",),
     ),
     SetUp("node-proxy", "mcp-proxy --host 127.0.0.1 --port $PORT -- mcp-server-memory"),
     # Behind nginx.
     SetUp("nginx-self-signed", "mcp-server-everything streamableHttp", nginx=STREAMING, tls=True, quick=True),
-    SetUp("nginx-buffers-sse", "mcp-server-everything sse", path="/sse", nginx="", verdicts=DOWN, findings=("buffer",)),
+    SetUp("nginx-buffers-sse", "mcp-server-everything sse", path="/sse", nginx="", verdicts=DOWN, findings=("mcp.sse_buffered",)),
     SetUp(
         "nginx-public-host-playwright",
         PLAYWRIGHT,
         nginx="proxy_set_header Host mcp.example.com;",
         verdicts=("reachable",),
-        findings=("Host",),
+        findings=("http.host_refused", "only allowed at"),
         quick=True,
     ),
     # A2A frameworks.
@@ -109,25 +110,17 @@ SET_UPS = (
         quick=True,
     ),
     SetUp("strands", python("strands", "strands_agent"), path="", clients=OLD_A2A),
-    SetUp(
-        "agno",
-        python("agno", "agno_agent"),
-        path="/a2a/agents/greeter",
-        clients=OLD_A2A,
-        verdicts=("degraded",),
-        exception="It takes only streamed messages. The current clients work if they stream, which here they do not.",
-    ),
-    SetUp("python-a2a", python("python-a2a", "python_a2a_agent"), path="", clients=OLD_A2A, verdicts=DOWN),
+    SetUp("agno", python("agno", "agno_agent"), path="/a2a/agents/greeter", clients=A2A, findings=("message/stream",)),
+    SetUp("python-a2a", python("python-a2a", "python_a2a_agent"), path="", clients=OLD_A2A, verdicts=DOWN, findings=("http.server_error",)),
     SetUp("adk", python("adk", "adk_agent") + " $PORT", path="", clients=A2A),
-    # The card names the port behind nginx, which the clients can reach too.
-    SetUp("nginx-adk-own-port", python("adk", "adk_agent") + " $PORT", path="", clients=A2A, nginx=STREAMING),
-    # The card names ADK's default port, where nothing listens.
     SetUp(
-        "nginx-adk-dead-port",
-        python("adk", "adk_agent") + " 8000",
+        "nginx-adk-other-port",
+        python("adk", "adk_agent") + " $PORT",
         path="",
         clients=A2A,
         nginx=STREAMING,
-        verdicts=DOWN,
+        verdicts=("unknown",),
+        findings=("the card names another origin",),
+        exception="The card names the port behind nginx. Assay dials no private address that it was not given.",
     ),
 )

@@ -5,6 +5,7 @@ Usage: python3 tests/releases/record.py ASSAY_BINARY
 
 import gzip
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -55,3 +56,8 @@ with tempfile.TemporaryDirectory() as scratch:
     }
     (folder / "answers.json").write_text(json.dumps(answers) + "\n")
     (folder / "assay.db.gz").write_bytes(gzip.compress(kept.read_bytes()))
+
+(folder / "commit").write_bytes(subprocess.check_output(["git", "rev-parse", "HEAD"]))
+recording = os.environ | {"RECORD_RELEASE": str(folder.resolve())}
+subprocess.run(["cargo", "test", "--workspace", "promised_"], env=recording, check=True)
+print(f"Now write {folder / 'assay.toml'}: the last release's, with a value for each new setting.")

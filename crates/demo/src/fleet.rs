@@ -129,7 +129,7 @@ impl Fleet {
         );
         let careless = mcp(
             "Notes",
-            "Keeps notes. Its tools have no input schemas.",
+            "Keeps notes. Its tools have null fields, which some clients refuse.",
             CURRENT,
             Delay(30),
             &[("add_note", "Saves a note.")],
@@ -137,7 +137,7 @@ impl Fleet {
         let listings =
             MCP_SERVERS.iter().map(|listing| (listing, McpServer::new(listing.name, listing.dialect, listing.tools)));
         for (listing, server) in
-            listings.chain([(&careless, McpServer::new(careless.name, CURRENT, careless.tools).without_schemas())])
+            listings.chain([(&careless, McpServer::new(careless.name, CURRENT, careless.tools).with_null_titles())])
         {
             let url = fleet.listen(listing.name, listing.manner.wrap(server.router())).await? + server.path();
             let transport = if listing.dialect == Sse { "sse" } else { "streamable-http" };

@@ -40,7 +40,12 @@ impl Manner {
             let metadata = async |headers: HeaderMap| {
                 Json(json!({"resource": origin(&headers), "authorization_servers": [origin(&headers)]}))
             };
-            router = router.route(METADATA_PATH, get(metadata));
+            let issuer = async |headers: HeaderMap| {
+                Json(json!({"issuer": origin(&headers), "token_endpoint": origin(&headers) + "/token"}))
+            };
+            router = router
+                .route(METADATA_PATH, get(metadata))
+                .route("/.well-known/oauth-authorization-server", get(issuer));
         }
         let started = Instant::now();
         router.layer(middleware::from_fn(move |request: Request, next: Next| async move {

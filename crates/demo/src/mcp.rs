@@ -23,7 +23,7 @@ const TOOLS_PER_PAGE: usize = 2;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum McpDialect {
-    /// Revision 2026-07-28, at `/mcp`.
+    /// Revision 2026-07-28, and a handshake with no session for older clients, at `/mcp`.
     Stateless,
     /// This revision, with sessions and streamed replies, at `/mcp`.
     Handshake(&'static str),
@@ -61,6 +61,15 @@ impl McpServer {
         }
     }
 
+    /// Writes its tools' unset titles as `null`, which the TypeScript clients refuse.
+    pub fn with_null_titles(self) -> Self {
+        let with_null = |mut tool: Value| {
+            tool["title"] = Value::Null;
+            tool
+        };
+        Self { tools: self.tools.iter().cloned().map(with_null).collect(), ..self }
+    }
+
     pub fn open_sessions(&self) -> usize {
         self.sessions.lock().len()
     }
@@ -89,6 +98,7 @@ impl McpServer {
                 json!({"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}, "_meta": {"io.modelcontextprotocol/serverInfo": identity}}),
             ),
             ("initialize", McpDialect::Handshake(revision)) => Ok(greeting(revision)),
+            ("initialize", McpDialect::Stateless) => Ok(greeting("2025-11-25")),
             ("initialize", McpDialect::Sse) => Ok(greeting("2024-11-05")),
             ("ping", McpDialect::Handshake(_) | McpDialect::Sse) => Ok(json!({})),
             ("tools/list", _) => {
@@ -109,6 +119,12 @@ impl McpServer {
 }
 
 async fn stateless(State(server): State<McpServer>, headers: HeaderMap, Json(request): Json<Value>) -> Response {
+    if request["id"].is_null() {
+        return StatusCode::ACCEPTED.into_response();
+    }
+    if request["params"]["_meta"]["io.modelcontextprotocol/protocolVersion"].is_null() {
+        return Json(rpc_reply(&request, server.answer(&request))).into_response();
+    }
     if headers.get("mcp-method").and_then(|method| method.to_str().ok()) != request["method"].as_str() {
         return (
             StatusCode::BAD_REQUEST,

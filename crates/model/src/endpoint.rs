@@ -45,7 +45,7 @@ pub enum UrlError {
     Templated,
     #[error("it does not start with http:// or https://")]
     NotHttp,
-    #[error("it has a user name or password in it")]
+    #[error("it has a user name or password in it; give those in an Authorization header, as with `--header`")]
     Credentials,
     #[error("it is longer than {} bytes", EndpointUrl::LONGEST)]
     TooLong,

@@ -51,11 +51,11 @@ impl Status {
 
     pub fn meaning(self) -> &'static str {
         match self {
-            Self::Operational => "Spoke its protocol, with no error among the findings.",
-            Self::Degraded => "Spoke its protocol, with errors.",
+            Self::Operational => "Spoke its protocol, in a way that the official clients accept.",
+            Self::Degraded => "Spoke its protocol, with errors; some clients can use it.",
             Self::AuthRequired => "Answered, and asked for credentials.",
             Self::PaymentRequired => "Answered, and asked for payment on stated terms.",
-            Self::Reachable => "HTTP answers, but the protocol does not.",
+            Self::Reachable => "HTTP answers, but no official client can use it.",
             Self::Offline => "No answer: a DNS, connection or TLS failure, a time-out or a server error.",
             Self::Unknown => "Not measured.",
         }

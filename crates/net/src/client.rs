@@ -11,7 +11,7 @@ use crate::connect::{Contact, Deadline};
 use crate::robots::Robots;
 use crate::tls::{PrivateTls, Tls};
 use crate::transport::Dns;
-use crate::{Limits, Policy, Session, Trust};
+use crate::{Error, Limits, Policy, Session, Trust};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Config {
@@ -78,6 +78,11 @@ impl Client {
 
     /// Whether a connection, with TLS if the URL has it, can be opened. No request is sent.
     pub async fn can_connect(&self, url: &Url, trust: &Trust, within: Duration) -> bool {
-        self.0.connect(url, trust.covers(url), None, Deadline::after(within), &mut Contact::default()).await.is_ok()
+        self.try_connect(url, trust, within).await.is_ok()
+    }
+
+    /// The same, with the reason why not.
+    pub async fn try_connect(&self, url: &Url, trust: &Trust, within: Duration) -> Result<(), Error> {
+        self.0.connect(url, trust.covers(url), None, Deadline::after(within), &mut Contact::default()).await.map(drop)
     }
 }

@@ -112,8 +112,8 @@ impl Shared {
             Box::new(stream)
         };
         if secure {
-            let handshake =
-                tls::secure(private.map_or_else(|| self.tls.connector(), |private| Ok(&private.0))?, stream, url);
+            let connector = private.map_or_else(|| self.tls.connector(), |private| Ok(&private.0))?;
+            let handshake = async { Ok(tls::secure(connector, stream, url).await?) };
             let outcome = deadline.time(Phase::Tls, &mut contact.tls, handshake).await;
             contact.tls_valid = Some(outcome.is_ok());
             (stream, contact.certificate_expires) = outcome?;

@@ -3,6 +3,9 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use rustix::io::Errno;
+use strum::VariantArray;
+
+use crate::TlsFailure;
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum Error {
@@ -83,6 +86,11 @@ impl Error {
         self.is_unconnected() || matches!(self, Self::Timeout { .. } | Self::Broken(_))
     }
 
+    /// Why TLS failed, if that is what happened.
+    pub fn tls_failure(&self) -> Option<TlsFailure> {
+        TlsFailure::VARIANTS.iter().copied().find(|failure| *self == Self::from(*failure))
+    }
+
     pub(crate) fn from_connect(error: &io::Error) -> Self {
         const OURS: [Errno; 9] = [
             Errno::MFILE,
@@ -103,7 +111,11 @@ impl Error {
     }
 
     pub(crate) fn from_http(error: &hyper::Error) -> Self {
-        Self::Broken(std::error::Error::source(error).map_or_else(|| error.to_string(), ToString::to_string))
+        let source = std::error::Error::source(error);
+        match source.and_then(|source| source.downcast_ref()).and_then(crate::tls::failure_after_handshake) {
+            Some(failure) => failure.into(),
+            None => Self::Broken(source.map_or_else(|| error.to_string(), ToString::to_string)),
+        }
     }
 }
 

@@ -14,6 +14,7 @@ mod robots;
 mod session;
 mod tls;
 mod transport;
+mod verifier;
 
 pub use address::{Reach, literal_addresses};
 pub use client::{Client, Config};
@@ -23,4 +24,4 @@ pub use message::{Redirect, Request, Response};
 pub use policy::{Policy, Trust, same_origin};
 pub use retry::{FetchError, Retry};
 pub use session::{Limits, Session};
-pub use tls::PrivateTls;
+pub use tls::{PrivateTls, TlsFailure};

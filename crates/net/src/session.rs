@@ -27,8 +27,18 @@ pub struct Session {
     own_headers: HeaderMap,
     own_tls: Option<PrivateTls>,
     budget: Option<Deadline>,
+    /// How long the host may take to wake, until it has answered once.
+    waking_time: Option<Duration>,
+    stops_at: fn(&Response, &Url) -> bool,
     idle: Idle,
     contacts: Vec<(Origin, Contact)>,
+}
+
+/// By when one request must be answered.
+struct Deadlines {
+    usual: Deadline,
+    /// For the head of the reply, where the host may be asleep. The usual one then starts again.
+    waking: Option<Deadline>,
 }
 
 impl Session {
@@ -40,6 +50,8 @@ impl Session {
             own_headers: HeaderMap::new(),
             own_tls: None,
             budget: None,
+            waking_time: None,
+            stops_at: |_, _| false,
             idle: Idle::default(),
             contacts: Vec::new(),
         }
@@ -53,6 +65,27 @@ impl Session {
     /// The same for certificates.
     pub fn with_own_tls(self, own_tls: Option<PrivateTls>) -> Self {
         Self { own_tls, ..self }
+    }
+
+    /// Gives the head of the first reply this long, in place of the usual limit.
+    pub fn with_waking_time(self, waking_time: Option<Duration>) -> Self {
+        Self { waking_time, ..self }
+    }
+
+    /// Returns a redirect instead of following it, where `stops_at` says so of it and its target.
+    pub fn stopping_at(self, stops_at: fn(&Response, &Url) -> bool) -> Self {
+        Self { stops_at, ..self }
+    }
+
+    /// The same trust, headers and budget, on a connection of its own.
+    pub fn fork(&self) -> Self {
+        Self {
+            own_headers: self.own_headers.clone(),
+            own_tls: self.own_tls.clone(),
+            budget: self.budget,
+            stops_at: self.stops_at,
+            ..Self::new(self.client.clone(), self.trust.clone(), self.limits)
+        }
     }
 
     /// Limits all requests from now on to `time` together.
@@ -76,15 +109,19 @@ impl Session {
 
     /// Sends a request and follows its redirects, checking each address on the way.
     pub async fn send(&mut self, mut request: Request) -> Result<Response, Error> {
-        let own = Deadline::after(request.timeout.map_or(self.limits.time, |timeout| timeout.min(self.limits.time)));
-        let deadline = self.budget.filter(|budget| budget.at < own.at).unwrap_or(own);
+        let time = request.timeout.map_or(self.limits.time, |timeout| timeout.min(self.limits.time));
+        let waking = self.waking_time.take_if(|_| request.timeout.is_none()).map(|waking| self.within_budget(waking));
+        let mut deadlines = Deadlines { usual: self.within_budget(time), waking };
         let most = self.client.0.config.max_redirects;
         let (mut redirects, mut is_home) = (Vec::new(), true);
         loop {
             // Another origin must not be able to aim our credentials, by sending the request back.
             is_home &= self.trust.covers(&request.url);
-            let response = self.send_once(&request, is_home, deadline).await?;
-            let Some(redirect) = redirect_of(&response)? else { return Ok(Response { redirects, ..response }) };
+            let response = self.send_once(&request, is_home, &mut deadlines).await?;
+            let Some(redirect) = redirect_of(&response)?.filter(|redirect| !(self.stops_at)(&response, &redirect.to))
+            else {
+                return Ok(Response { redirects, ..response });
+            };
             if redirects.len() == most {
                 return Err(Error::Redirect(format!("it redirected more than {most} times")));
             }
@@ -100,10 +137,20 @@ impl Session {
         }
     }
 
-    async fn send_once(&mut self, request: &Request, is_home: bool, deadline: Deadline) -> Result<Response, Error> {
+    fn within_budget(&self, time: Duration) -> Deadline {
+        let own = Deadline::after(time);
+        self.budget.filter(|budget| budget.at < own.at).unwrap_or(own)
+    }
+
+    async fn send_once(
+        &mut self,
+        request: &Request,
+        is_home: bool,
+        deadlines: &mut Deadlines,
+    ) -> Result<Response, Error> {
         let idle = self.idle.lock().take();
         if let Some(connection) = idle.filter(|idle| idle.origin == request.url.origin() && !request.has_effects) {
-            match self.exchange(connection, request, is_home, deadline).await {
+            match self.exchange(connection, request, is_home, deadlines).await {
                 // The server closed an idle connection, as it may; that is no fault.
                 Err(Error::Broken(_)) => {}
                 outcome => return outcome,
@@ -117,12 +164,12 @@ impl Session {
                 &request.url,
                 self.trust.covers(&request.url),
                 self.own_tls.as_ref().filter(|_| is_home),
-                deadline,
+                deadlines.usual,
                 &mut contact,
             )
             .await
         {
-            Ok(connection) => self.exchange(connection, request, is_home, deadline).await,
+            Ok(connection) => self.exchange(connection, request, is_home, deadlines).await,
             Err(error) if error.is_refusal() => return Err(error),
             Err(error) => Err(error),
         };
@@ -137,7 +184,7 @@ impl Session {
         mut connection: Connection,
         request: &Request,
         is_home: bool,
-        deadline: Deadline,
+        deadlines: &mut Deadlines,
     ) -> Result<Response, Error> {
         let outgoing = self.prepare(request, is_home, &connection)?;
         let sent_at = Instant::now();
@@ -148,12 +195,16 @@ impl Session {
             };
             reply.await.map_err(|error| Error::from_http(&error))
         };
-        let (head, incoming) = deadline.limit(Phase::Reply, reply).await?.into_parts();
+        let (head, incoming) =
+            deadlines.waking.unwrap_or(deadlines.usual).limit(Phase::Reply, reply).await?.into_parts();
+        if deadlines.waking.is_some() && deadlines.usual.at <= Instant::now() {
+            deadlines.usual = self.within_budget(self.limits.time);
+        }
         if connection.forwarder.is_some() && matches!(head.status.as_u16(), 407 | 502..=504) {
             return Err(Error::Proxy(format!("it answered {}", head.status)));
         }
         let coding = head.headers.get(header::CONTENT_ENCODING);
-        let body = Body::new(incoming, coding, connection, self.idle.clone(), deadline, self.limits.bytes);
+        let body = Body::new(incoming, coding, connection, self.idle.clone(), deadlines.usual, self.limits.bytes);
         Ok(Response {
             status: head.status,
             headers: head.headers,

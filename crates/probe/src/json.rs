@@ -17,11 +17,18 @@ pub(crate) enum Fault {
 }
 
 pub(crate) fn parse(bytes: &[u8]) -> Result<Value, Fault> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii();
-    if matches!(bytes.first(), Some(b'{' | b'[')) {
-        measure(bytes)?;
+    parse_noting_repairs(bytes).map(|(value, _)| value)
+}
+
+/// Also says whether it had to pass over a byte order mark, half an emoji or bytes that are not UTF-8.
+pub(crate) fn parse_noting_repairs(bytes: &[u8]) -> Result<(Value, bool), Fault> {
+    let bare = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii();
+    if matches!(bare.first(), Some(b'{' | b'[')) {
+        measure(bare)?;
     }
-    assay_model::parse_json(bytes).map_err(|error| Fault::Syntax(error.to_string()))
+    let repaired = |_| assay_model::parse_json(bare).map(|value| (value, true));
+    let parsed = serde_json::from_slice(bytes).map(|value| (value, false)).or_else(repaired);
+    parsed.map_err(|error| Fault::Syntax(error.to_string()))
 }
 
 fn measure(bytes: &[u8]) -> Result<(), Fault> {
@@ -65,4 +72,9 @@ pub(crate) fn kind_of(value: &Value) -> &'static str {
         Value::Array(_) => "an array",
         Value::Object(_) => "an object",
     }
+}
+
+/// The JSON pointer to the member `key` of what `parent` points to.
+pub(crate) fn pointer_to(parent: &str, key: &str) -> String {
+    format!("{parent}/{}", key.replace('~', "~0").replace('/', "~1"))
 }

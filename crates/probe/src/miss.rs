@@ -1,14 +1,17 @@
 //! A request that got no answer in the protocol, and what that says about the endpoint.
 
 use assay_model::{Exchange, Status};
-use assay_net::{Error, Phase};
-use http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
-use http::{HeaderMap, StatusCode};
-use url::Url;
+use assay_net::{Error, Phase, TlsFailure};
+use http::header::RETRY_AFTER;
+use url::{Position, Url};
 
+use crate::findings::Defect;
 use crate::json;
-use crate::rpc::RpcError;
+use crate::refusal::{self, Reason, Refusal};
+use crate::rpc::{METHOD_NOT_FOUND, RpcError};
 use crate::rules::{self, Rule};
+
+pub(crate) const USE_HTTPS: &str = "This port speaks TLS, so start the URL with `https://`.";
 
 #[derive(Debug, Clone)]
 pub(crate) struct Miss {
@@ -19,19 +22,10 @@ pub(crate) struct Miss {
 #[derive(Debug, Clone)]
 pub(crate) enum Cause {
     Net(Error),
-    /// An HTTP status where a protocol reply was due.
     Http(Refusal),
     Rpc(RpcError),
     /// A reply that breaks this rule too badly to go on from.
     Defect(&'static Rule, String),
-}
-
-#[derive(Debug, Clone)]
-pub(crate) struct Refusal {
-    pub status: StatusCode,
-    pub url: Url,
-    pub headers: HeaderMap,
-    pub body: Vec<u8>,
 }
 
 impl Miss {
@@ -75,71 +69,110 @@ impl Miss {
 
     /// Whether asking in another dialect would be pointless or rude.
     pub fn is_final(&self) -> bool {
-        let asks_for_rest = matches!(&*self.cause, Cause::Http(refusal) if refusal.status == StatusCode::SERVICE_UNAVAILABLE && refusal.headers.contains_key(RETRY_AFTER));
-        self.is_unconnected() || !self.is_fault() || self.exchange.status == Some(402) || asks_for_rest
+        let asks_for_rest = matches!(&*self.cause, Cause::Http(refusal)
+            if refusal.status.is_server_error() && refusal.headers.contains_key(RETRY_AFTER));
+        let refuses_all = matches!(self.reason(), Some(Reason::Unpayable | Reason::Host | Reason::PlainHttp));
+        self.is_unconnected() || !self.is_fault() || refuses_all || asks_for_rest
     }
 
     pub fn is_limit(&self) -> bool {
         self.rule() == Some(rules::LIMIT)
     }
 
-    pub fn status(&self) -> Status {
+    pub fn is_unknown_method(&self) -> bool {
+        matches!(&*self.cause, Cause::Rpc(error) if error.code == METHOD_NOT_FOUND)
+    }
+
+    /// The server's own words.
+    pub fn words(&self) -> Option<&str> {
         match &*self.cause {
-            Cause::Net(error) if error.is_ours() => Status::Unknown,
-            Cause::Net(Error::TooLarge(_) | Error::Encoding(_) | Error::Redirect(_) | Error::NotHttp(_)) => {
+            Cause::Http(refusal) => refusal.words.as_deref(),
+            Cause::Rpc(error) => Some(error.message.as_str()).filter(|message| !message.is_empty()),
+            Cause::Net(_) | Cause::Defect(..) => None,
+        }
+    }
+
+    /// Why the server turned the request down, if it did.
+    pub fn reason(&self) -> Option<Reason> {
+        match &*self.cause {
+            Cause::Http(refusal) => Some(refusal.reason),
+            Cause::Rpc(error) if crate::payment::in_rpc_error(error).is_some() => Some(Reason::Payment),
+            Cause::Rpc(_) if self.exchange.status >= Some(500) => Some(Reason::ServerError),
+            Cause::Rpc(error) if refusal::refuses_host(&error.message.to_lowercase()) => Some(Reason::Host),
+            Cause::Rpc(error) if error.asks_for_login() => Some(Reason::Login),
+            Cause::Rpc(_) => Some(Reason::Other),
+            Cause::Net(_) | Cause::Defect(..) => None,
+        }
+    }
+
+    pub fn status(&self) -> Status {
+        match (&*self.cause, self.reason()) {
+            (_, Some(Reason::Login)) => Status::AuthRequired,
+            (_, Some(Reason::Payment)) => Status::PaymentRequired,
+            (_, Some(Reason::RateLimit | Reason::Firewall)) => Status::Unknown,
+            (_, Some(Reason::ServerError)) => Status::Offline,
+            (Cause::Net(error), _) if error.is_ours() => Status::Unknown,
+            (Cause::Net(Error::TooLarge(_) | Error::Encoding(_) | Error::Redirect(_) | Error::NotHttp(_)), _) => {
                 Status::Reachable
             }
-            Cause::Net(_) => Status::Offline,
-            Cause::Http(refusal) => refusal.status(),
-            Cause::Rpc(error) if crate::payment::in_rpc_error(error).is_some() => Status::PaymentRequired,
-            Cause::Rpc(_) if self.exchange.status >= Some(500) => Status::Offline,
-            Cause::Defect(rule, _) if *rule == rules::NEWER_REVISION => Status::Unknown,
-            Cause::Rpc(_) | Cause::Defect(..) => Status::Reachable,
+            (Cause::Net(_), _) => Status::Offline,
+            (Cause::Defect(rule, _), _) if *rule == rules::NEWER_REVISION => Status::Unknown,
+            _ => Status::Reachable,
         }
     }
 
     /// The finding that it amounts to. A gate is no defect.
     pub fn rule(&self) -> Option<&'static Rule> {
-        Some(match (&*self.cause, self.status()) {
-            (_, Status::AuthRequired | Status::PaymentRequired) => return None,
+        Some(match (&*self.cause, self.reason()) {
+            (_, Some(Reason::Login | Reason::Payment)) => return None,
+            (_, Some(Reason::Unpayable)) => rules::NO_TERMS,
+            (_, Some(Reason::RateLimit)) => rules::RATE_LIMITED,
+            (_, Some(Reason::Firewall)) => rules::FIREWALL,
+            (_, Some(Reason::Host)) => rules::HOST_REFUSED,
+            (_, Some(Reason::ServerError)) => rules::SERVER_ERROR,
             (Cause::Net(error), _) => net_rule(error),
-            (Cause::Http(refusal), _) if refusal.status == StatusCode::TOO_MANY_REQUESTS => rules::RATE_LIMITED,
-            (Cause::Http(refusal), _) if refusal.status == StatusCode::PAYMENT_REQUIRED => rules::NO_TERMS,
-            (Cause::Http(_), Status::Unknown) => rules::FIREWALL,
-            (Cause::Http(_) | Cause::Rpc(_), Status::Offline) => rules::SERVER_ERROR,
             (Cause::Http(_), _) => rules::NOT_PROTOCOL,
             (Cause::Rpc(_), _) => rules::RPC_ERROR,
             (Cause::Defect(rule, _), _) => rule,
         })
     }
 
+    /// The same, with what was seen and the advice that fits it.
+    pub fn as_defect(&self) -> Option<Defect> {
+        let defect = Defect::new(self.rule()?, self.seen());
+        let fix = match (&*self.cause, self.reason()) {
+            (Cause::Net(error), _) => error.tls_failure().map(tls_fix),
+            (_, Some(Reason::PlainHttp)) => Some(USE_HTTPS),
+            _ if self.is_unknown_method() => {
+                Some("Handle this method, which every client calls, or check that this is the URL of the endpoint.")
+            }
+            _ => None,
+        };
+        Some(fix.into_iter().fold(defect, Defect::fix))
+    }
+
     pub fn seen(&self) -> String {
+        // Findings are public, and a reply to a real call may quote the operator's arguments.
+        let words = self.words().filter(|_| !self.exchange.real_call);
+        let words = words.map(|words| format!(": {words}")).unwrap_or_default();
         match &*self.cause {
+            _ if self.reason() == Some(Reason::Host) => {
+                let url = self.exchange.url.parse::<Url>();
+                let host = url.as_ref().map_or("", |url| &url[Position::BeforeHost..Position::AfterPort]);
+                format!("it refuses the `Host` header of requests for {host}{words}")
+            }
             Cause::Net(error @ Error::TooLarge(_)) => format!("{error} (`limits.reply_size`)"),
             Cause::Net(error) => error.to_string(),
             Cause::Http(refusal) => {
-                format!("{} {} answered {}", self.exchange.method, refusal.url.path(), refusal.status)
+                let status = refusal.status.canonical_reason().map(|reason| format!(" {reason}")).unwrap_or_default();
+                let (code, path) = (refusal.status.as_u16(), refusal.url.path());
+                // Many pages only repeat their status.
+                let is_echo = [format!(":{status}"), format!(": {code}{status}")].contains(&words);
+                format!("{} {path} answered {code}{status}{}", self.exchange.method, if is_echo { "" } else { &words })
             }
-            // Findings are public, and the message may quote the operator's arguments.
             Cause::Rpc(error) if self.exchange.real_call => format!("the real call gave JSON-RPC error {}", error.code),
             Cause::Rpc(error) => error.to_string(),
             Cause::Defect(_, seen) => seen.clone(),
-        }
-    }
-}
-
-impl Refusal {
-    fn status(&self) -> Status {
-        let challenged = self.headers.contains_key(WWW_AUTHENTICATE);
-        match self.status.as_u16() {
-            // Cloudflare marks its bot challenges, whatever their status.
-            _ if self.headers.contains_key("cf-mitigated") => Status::Unknown,
-            401 => Status::AuthRequired,
-            402 if crate::payment::in_reply(&self.headers, &self.body).is_some() => Status::PaymentRequired,
-            403 if challenged || json::parse(&self.body).is_ok_and(|body| body.is_object()) => Status::AuthRequired,
-            403 | 429 => Status::Unknown,
-            500.. => Status::Offline,
-            _ => Status::Reachable,
         }
     }
 }
@@ -160,5 +193,21 @@ fn net_rule(error: &Error) -> &'static Rule {
         Error::TooLarge(_) => rules::LIMIT,
         Error::Encoding(_) => rules::ENCODING,
         Error::Redirect(_) | Error::NotHttp(_) => rules::REDIRECT_FAILED,
+    }
+}
+
+fn tls_fix(failure: TlsFailure) -> &'static str {
+    match failure {
+        TlsFailure::Untrusted => {
+            "Serve the full chain of a public certificate. To trust a private authority or a self-signed \
+             certificate, name its PEM file in `SSL_CERT_FILE`, or in a fleet agent's `ca`."
+        }
+        TlsFailure::Expired => "Renew the certificate.",
+        TlsFailure::Premature => "Check the clocks of this machine and of the one that issued the certificate.",
+        TlsFailure::OtherHost => "Use a name that the certificate lists, or add this one to it.",
+        TlsFailure::NotTls => "Start the URL with `http://`, or use the port on which it serves TLS.",
+        TlsFailure::Outdated => "Turn on TLS 1.2 or 1.3.",
+        TlsFailure::ClientCertificate => "Give one as a fleet agent's `client_certificate`.",
+        _ => rules::TLS.fix,
     }
 }

@@ -41,6 +41,8 @@ pub(crate) async fn detect(visit: &mut Visit<'_>, blank: Probe) {
         let identified = report.probe.protocol.is_some();
         let settled = report.unconnected
             || (protocol == Protocol::A2a && a2a::is_card_url(visit.target.url.as_url()))
+            || (protocol == Protocol::Mcp && report.findings.has(rules::TIMEOUT))
+            || report.findings.has(rules::HOST_REFUSED)
             || report.probe.http_status == Some(429)
             || visit.retry_after.is_some()
             || (identified
@@ -62,6 +64,8 @@ struct Merit {
     names_protocol: bool,
     /// A doubt outweighs a failure that may only be of the wrong protocol.
     is_unmeasured: bool,
+    /// A server that fails on `initialize` may still turn A2A's requests down with ease.
+    failed_on_mcp: bool,
     status: Reverse<Status>,
     has_findings_on_card: bool,
     /// MCP's failures are the more familiar.
@@ -75,6 +79,7 @@ impl Merit {
             is_up: status.is_up() == Some(true),
             names_protocol: report.probe.protocol.is_some(),
             is_unmeasured: status == Status::Unknown,
+            failed_on_mcp: tried == Protocol::Mcp && status == Status::Offline,
             status: Reverse(status),
             has_findings_on_card: report.findings.has(rules::CARD_MISSING) || report.findings.has(rules::CARD_NEARBY),
             is_mcp: tried == Protocol::Mcp,

@@ -1,75 +1,22 @@
 //! What a probe has found so far.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
-use assay_model::{
-    CallKind, CallOutcome, CheckResult, Declaration, Exchange, Finding, Probe, Protocol, Severity, Status, Tier,
-    TimedCall,
-};
+use assay_model::{CallKind, CallOutcome, Declaration, Exchange, Probe, Protocol, Status, Tier, TimedCall};
 use url::Url;
 
-use crate::rules::{self, Check, Rule};
-
-/// Checks that ran, and the findings against them.
-#[derive(Debug, Default)]
-pub(crate) struct Findings {
-    ran: Vec<&'static Check>,
-    /// By code: the first few findings, and how many more there were.
-    found: BTreeMap<&'static str, (&'static Rule, Vec<Finding>, usize)>,
-}
-
-impl Findings {
-    /// Notes that a check ran; it passes unless a finding fails it.
-    pub fn ran(&mut self, check: &'static Check) {
-        if !self.ran.contains(&check) {
-            self.ran.push(check);
-        }
-    }
-
-    pub fn add(&mut self, rule: &'static Rule, seen: impl AsRef<str>) {
-        const MOST_OF_ONE_KIND: usize = 10;
-        rule.check.into_iter().for_each(|check| self.ran(check));
-        let (_, kept, more) = self.found.entry(rule.code).or_insert((rule, Vec::new(), 0));
-        if kept.len() == MOST_OF_ONE_KIND {
-            *more += 1;
-        } else if let Some(finding) = Some(rule.finding(seen.as_ref())).filter(|finding| !kept.contains(finding)) {
-            kept.push(finding);
-        }
-    }
-
-    pub fn has(&self, rule: &Rule) -> bool {
-        self.found.contains_key(rule.code)
-    }
-
-    pub fn has_error(&self) -> bool {
-        self.found.values().any(|(rule, ..)| rule.severity == Severity::Error)
-    }
-
-    /// Worst first; among equals, in the catalogue's order, which puts causes before symptoms.
-    pub fn into_list(self) -> Vec<Finding> {
-        let mut kinds: Vec<_> = self.found.into_values().collect();
-        kinds.sort_by_key(|(rule, ..)| (rule.severity, rules::RULES.iter().position(|known| known == rule)));
-        let with_rest = |(rule, kept, more): (&Rule, Vec<Finding>, usize)| {
-            kept.into_iter().chain((more > 0).then(|| rule.finding(&format!("and {more} more of this kind"))))
-        };
-        kinds.into_iter().flat_map(with_rest).collect()
-    }
-
-    fn results(&self) -> impl Iterator<Item = CheckResult> {
-        rules::CHECKS.iter().filter(|check| self.ran.contains(check)).map(|check| CheckResult {
-            name: check.name.to_owned(),
-            tier: check.tier,
-            weight: check.weight,
-            passed: !self.found.values().any(|(rule, ..)| rule.check == Some(check)),
-        })
-    }
-}
+use crate::clients::{self, Clients};
+use crate::findings::{Defect, Findings};
+use crate::rules::Rule;
 
 pub(crate) struct Report {
     pub probe: Probe,
     pub declaration: Option<Declaration>,
     pub findings: Findings,
+    /// The official clients of its protocol and generation.
+    pub clients: Clients,
+    /// Those of them that would have the conversation that is under way.
+    pub audience: Clients,
     /// Where the conversation took place, which a card or a redirect may have moved.
     pub reached: Url,
     /// It answered in its protocol at least once.
@@ -87,6 +34,8 @@ impl Report {
             probe,
             declaration: None,
             findings: Findings::default(),
+            clients: clients::NONE,
+            audience: clients::NONE,
             reached,
             spoke: false,
             unconnected: false,
@@ -94,12 +43,25 @@ impl Report {
         }
     }
 
+    pub fn judged_by(&mut self, clients: Clients) {
+        (self.clients, self.audience) = (clients, clients);
+    }
+
     /// Adds a finding with the exchange that showed it.
     pub fn blame(&mut self, rule: &'static Rule, seen: impl AsRef<str>, exchange: &Exchange) {
-        self.findings.add(rule, seen);
-        if rule.severity == Severity::Error {
+        self.record(Defect::new(rule, seen), exchange);
+    }
+
+    pub fn record(&mut self, defect: Defect, exchange: &Exchange) {
+        let defect = defect.among(self.audience);
+        if defect.is_error() {
             self.probe.failing_exchange.get_or_insert_with(|| exchange.clone());
         }
+        self.findings.record(defect);
+    }
+
+    pub fn record_all(&mut self, findings: Findings, exchange: &Exchange) {
+        findings.into_defects().for_each(|defect| self.record(defect, exchange));
     }
 
     pub fn time(&mut self, kind: CallKind, method: &str, outcome: CallOutcome, latency: Duration) {
@@ -110,18 +72,19 @@ impl Report {
     /// The status, now that errors may have spoilt an operational one.
     pub fn status(&self) -> Status {
         match self.probe.status {
+            Status::Operational if self.clients.except(self.findings.shut_out()).is_empty() => Status::Reachable,
             Status::Operational if self.findings.has_error() => Status::Degraded,
             status => status,
         }
     }
 
     pub fn finish(mut self, ignored: &[String]) -> (Probe, Option<Declaration>) {
-        self.findings.found.retain(|code, _| !ignored.iter().any(|ignored| ignored == code));
+        ignored.iter().for_each(|code| self.findings.remove(code));
         let status = self.status();
         // Behind a gate, or cut short by a rate limit, its behaviour was not seen.
         let behaved = self.spoke && status != Status::Unknown && !status.is_gated();
         let is_elsewhere = self.probe.protocol == Some(Protocol::A2a) && self.reached != *self.probe.url.as_url();
-        let probe = Probe {
+        let mut probe = Probe {
             status,
             call_url: self.reached.as_str().parse().ok().filter(|_| is_elsewhere && status.is_up() == Some(true)),
             checks: self.findings.results().filter(|check| behaved || check.tier == Tier::Declared).collect(),
@@ -129,6 +92,9 @@ impl Report {
             failing_exchange: self.probe.failing_exchange.filter(|_| status != Status::Operational),
             ..self.probe
         };
+        if probe.protocol.is_none() {
+            probe.findings.iter_mut().for_each(|finding| finding.breaks.clear());
+        }
         (probe, self.declaration)
     }
 }

@@ -7,11 +7,14 @@ use assay_model::{Exchange, Lenient, Status};
 use assay_net::Response;
 use serde_json::{Value, json};
 
+use crate::clients::{self, Clients};
+use crate::findings::{Defect, Findings, Loss};
 use crate::miss::{Cause, Miss};
 use crate::report::Report;
-use crate::rules::{self, Rule};
+use crate::types::{Document, Reading};
+use crate::validation::Digest;
 use crate::visit::{Opened, excerpt};
-use crate::{json, sse};
+use crate::{json, refusal, rules, sse};
 
 pub(crate) const METHOD_NOT_FOUND: i64 = -32601;
 
@@ -28,11 +31,18 @@ impl RpcError {
         const INVALID_REQUEST_METHOD_OR_PARAMS: std::ops::RangeInclusive<i64> = -32602..=-32600;
         INVALID_REQUEST_METHOD_OR_PARAMS.contains(&self.code) || self.message.to_lowercase().contains("method")
     }
+
+    pub fn asks_for_login(&self) -> bool {
+        self.code == 401 || refusal::asks_for_login(&self.message.to_lowercase())
+    }
 }
 
 impl fmt::Display for RpcError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "JSON-RPC error {}: {}", self.code, self.message)
+        match self.message.as_str() {
+            "" => write!(f, "JSON-RPC error {}, with no reason", self.code),
+            message => write!(f, "JSON-RPC error {}: {message}", self.code),
+        }
     }
 }
 
@@ -45,50 +55,90 @@ pub(crate) struct Answer {
     pub exchange: Exchange,
     /// Servers that refuse a request unread answer with no id, or one of their own.
     pub is_addressed: bool,
-    /// What a strict client would refuse in its envelope.
-    flaws: Vec<(&'static Rule, &'static str)>,
+    pub digest: Digest,
+    /// The message without its result. `None` where the binding has no envelope.
+    envelope: Option<Value>,
+    /// What is wrong with how it came, and the clients that fail on that.
+    flaws: Vec<(&'static str, Clients)>,
 }
 
-pub(crate) fn request(id: u32, method: &str, params: Value) -> String {
-    json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}).to_string()
+/// A request that awaits its answer.
+#[derive(Debug, Clone)]
+pub(crate) struct Pending {
+    pub id: Value,
+    /// MCP's clients wait for their id. Most of A2A's take whatever their request brings back.
+    pub insists_on_id: bool,
+}
+
+impl Pending {
+    pub fn request(&self, method: &str, params: Value) -> String {
+        json!({"jsonrpc": "2.0", "id": self.id, "method": method, "params": params}).to_string()
+    }
+
+    pub fn accepts(&self, answer: &Answer) -> bool {
+        answer.is_addressed || answer.outcome.is_err() || !self.insists_on_id
+    }
+
+    pub fn misaddressed(&self, exchange: &Exchange) -> Miss {
+        Miss::defect(rules::RPC_ENVELOPE, format!("the reply's `id` is not the request's, {}", self.id), exchange)
+    }
 }
 
 impl Answer {
-    /// Reads the answer to request `id` from the reply to that request.
-    pub async fn read(mut opened: Opened, id: u32) -> Result<Self, Miss> {
+    /// Reads the answer to a request from the reply to that request.
+    pub async fn read(mut opened: Opened, pending: &Pending) -> Result<Self, Miss> {
         let success = opened.response.status.is_success();
         if opened.is_stream() {
-            let sent_at = opened.response.sent_at;
-            let answer = Self::await_on(&mut opened.response, &mut sse::Parser::default(), id, opened.exchange).await?;
+            let (sent_at, parser) = (opened.response.sent_at, &mut sse::Parser::default());
+            let answer = Self::await_on(&mut opened.response, parser, pending, opened.exchange).await?;
             let latency = opened.response.latency_since(sent_at);
             opened.response.finish().await;
             return Ok(answer.timed(latency));
         }
         let body = opened.body().await?;
-        let found = json::parse(&body).map_err(|fault| Miss::unparsed(fault, &opened.exchange)).and_then(|message| {
-            let not_rpc = || Miss::defect(rules::NOT_PROTOCOL, "the reply is JSON, but not JSON-RPC", &opened.exchange);
-            Self::of(message, id, body.len(), &opened.exchange).ok_or_else(not_rpc)
-        });
+        let found = json::parse_noting_repairs(&body)
+            .map_err(|fault| Miss::unparsed(fault, &opened.exchange))
+            .and_then(|message| {
+                let not_rpc =
+                    || Miss::defect(rules::NOT_PROTOCOL, "the reply is JSON, but not JSON-RPC", &opened.exchange);
+                Self::of(message, &body, &pending.id, &opened.exchange).ok_or_else(not_rpc)
+            });
         match found {
             Ok(answer) if answer.outcome.is_err() => Ok(answer.timed(opened.latency())),
             _ if !success => Err(opened.refusal(body)),
-            Ok(answer) if !answer.is_addressed => Err(wrong_id(id, &answer.exchange)),
+            Ok(answer) if !pending.accepts(&answer) => Err(pending.misaddressed(&answer.exchange)),
             found => found.map(|answer| answer.timed(opened.latency())),
         }
     }
 
-    /// Reads events until the answer to request `id`. Its latency is left for the caller to set.
+    /// Reads a stream of answers to its end, and keeps the last.
+    pub async fn read_last(mut opened: Opened, pending: &Pending) -> Result<Self, Miss> {
+        if !opened.is_stream() {
+            return Self::read(opened, pending).await;
+        }
+        let (stream, parser) = (&mut opened.response, &mut sse::Parser::default());
+        let mut last = Self::await_on(stream, parser, pending, opened.exchange.clone()).await?;
+        while let Ok(next) = Self::await_on(stream, parser, pending, opened.exchange.clone()).await {
+            last = next;
+        }
+        Ok(last.timed(opened.latency()))
+    }
+
+    /// Reads events until the answer comes, or else gives the last that had another id. Its latency is left for the caller to set.
     pub async fn await_on(
         stream: &mut Response,
         parser: &mut sse::Parser,
-        id: u32,
+        pending: &Pending,
         mut exchange: Exchange,
     ) -> Result<Self, Miss> {
-        let mut misaddressed = false;
+        let mut misaddressed = None;
         loop {
-            let event = match next_event(stream, parser).await {
+            let next = next_event(stream, parser).await;
+            if let Some(answer) = misaddressed.take_if(|_| !matches!(next, Ok(Some(_)))) {
+                return Ok(answer);
+            }
+            let event = match next {
                 Ok(Some(event)) => event,
-                _ if misaddressed => return Err(wrong_id(id, &exchange)),
                 Ok(None) => {
                     return Err(Miss::defect(
                         rules::RPC_ENVELOPE,
@@ -105,84 +155,84 @@ impl Answer {
                     &exchange,
                 ));
             }
-            let message = match json::parse(&event.data) {
+            let message = match json::parse_noting_repairs(&event.data) {
                 Ok(message) => message,
                 Err(fault @ json::Fault::Limit(_)) => return Err(Miss::unparsed(fault, &exchange)),
                 Err(json::Fault::Syntax(_)) => continue,
             };
             exchange.reply_body = excerpt(&event.data);
-            match Self::of(message, id, event.data.len(), &exchange) {
-                Some(mut answer) if answer.is_addressed || answer.outcome.is_err() => {
-                    let is_misnamed = !matches!(event.name.as_str(), "" | "message" | "error");
-                    answer
-                        .flaws
-                        .extend(is_misnamed.then_some((rules::RPC_ENVELOPE, "a reply's event is not named `message`")));
+            match Self::of(message, &event.data, &pending.id, &exchange) {
+                Some(mut answer) if pending.accepts(&answer) => {
+                    if pending.insists_on_id && !matches!(event.name.as_str(), "" | "message") {
+                        answer.flaws.push(("a reply's event is not named `message`", clients::MCP));
+                    }
                     return Ok(answer);
                 }
-                Some(_) => misaddressed = true,
+                Some(answer) => misaddressed = Some(answer),
                 None => {}
             }
         }
     }
 
     /// `None` for a notification, a request from the server, or JSON of another kind.
-    fn of(mut message: Value, id: u32, size: usize, exchange: &Exchange) -> Option<Self> {
+    fn of((mut message, is_repaired): (Value, bool), bytes: &[u8], id: &Value, exchange: &Exchange) -> Option<Self> {
         let is_batch = message.as_array().is_some_and(|batch| batch.len() == 1);
         if is_batch {
             message = message[0].take();
         }
-        let is_quoted = message["id"].as_str().is_some_and(|quoted| quoted.parse() == Ok(id));
-        let (is_addressed, has_version) = (message["id"] == id || is_quoted, message["jsonrpc"] == "2.0");
+        let is_quoted = id.is_number() && message["id"] == id.to_string();
+        let is_addressed = message["id"] == *id || is_quoted;
+        if !is_addressed && message["jsonrpc"] != "2.0" {
+            return None;
+        }
         let flaws = [
-            (is_batch, rules::RPC_ENVELOPE, "a single reply is wrapped in an array"),
-            (is_quoted, rules::RPC_ENVELOPE, "a reply turns the request's numeric `id` into a string"),
-            (!is_addressed, rules::RPC_ENVELOPE, "a reply does not carry the request's `id`"),
-            (!has_version, rules::RPC_ENVELOPE, "a reply lacks `\"jsonrpc\": \"2.0\"`"),
+            (is_batch, "a single reply is wrapped in an array", clients::PYTHON | clients::A2A),
+            (is_quoted, "a reply turns the request's numeric `id` into a string", clients::A2A_JAVASCRIPT),
             (
-                message.get("error") == Some(&Value::Null),
-                rules::NULL_FIELD,
-                "a reply has `\"error\": null` beside its result",
+                !is_addressed,
+                "a reply does not carry the request's `id`",
+                clients::ALL.except(clients::A2A_PYTHON | clients::PYTHON_2),
             ),
+            (is_repaired, "a reply has half a character, or bytes that are not UTF-8", clients::PYTHON),
         ];
-        let flaws =
-            flaws.into_iter().filter_map(|(is_present, rule, seen)| is_present.then_some((rule, seen))).collect();
-        let outcome = match message["error"]["code"].as_i64() {
-            Some(code) if has_version || is_addressed => {
-                let error = message.get_mut("error")?;
-                Err(RpcError {
-                    code,
-                    message: error.string("message").unwrap_or_default(),
-                    data: error.get_mut("data").map(Value::take).unwrap_or_default(),
-                })
-            }
-            _ => Ok(message.get_mut("result").filter(|_| has_version || is_addressed)?.take()),
+        let outcome = match message.get_mut("error").filter(|error| error.is_object()) {
+            Some(error) => Err(RpcError {
+                code: error["code"].as_i64().or_else(|| error.text("code")?.parse().ok()).unwrap_or_default(),
+                message: error.string("message").unwrap_or_default(),
+                data: error.get_mut("data").map(Value::take).unwrap_or_default(),
+            }),
+            None => Ok(message.get_mut("result")?.take()),
         };
-        Some(Self { outcome, latency: Duration::ZERO, size, exchange: exchange.clone(), is_addressed, flaws })
+        Some(Self {
+            outcome,
+            latency: Duration::ZERO,
+            size: bytes.len(),
+            exchange: exchange.clone(),
+            is_addressed,
+            digest: Digest::of(bytes),
+            envelope: Some(message),
+            flaws: flaws.into_iter().filter(|flaw| flaw.0).map(|(_, seen, breaks)| (seen, breaks)).collect(),
+        })
     }
 
     /// An answer that came as plain HTTP+JSON, which has no envelope to get wrong.
-    pub fn bare(outcome: Result<Value, RpcError>, opened: &Opened) -> Self {
+    pub fn bare(outcome: Result<Value, RpcError>, exchange: &Exchange, latency: Duration) -> Self {
         Self {
             outcome,
-            latency: opened.latency(),
+            latency,
             size: 0,
-            exchange: opened.exchange.clone(),
+            exchange: exchange.clone(),
             is_addressed: true,
+            digest: Digest::default(),
+            envelope: None,
             flaws: Vec::new(),
         }
     }
 
     /// An error that should have come in a JSON-RPC envelope, and did not.
-    pub fn unwrapped(error: RpcError, exchange: &Exchange) -> Self {
-        let flaws = vec![(rules::RPC_ENVELOPE, "an error is sent as plain HTTP, not as JSON-RPC")];
-        Self {
-            outcome: Err(error),
-            latency: Duration::ZERO,
-            size: 0,
-            exchange: exchange.clone(),
-            is_addressed: false,
-            flaws,
-        }
+    pub fn unwrapped(error: RpcError, exchange: &Exchange, latency: Duration) -> Self {
+        let flaws = vec![("an error is sent as plain HTTP, not as JSON-RPC", clients::NONE)];
+        Self { is_addressed: false, flaws, ..Self::bare(Err(error), exchange, latency) }
     }
 
     pub fn timed(self, latency: Duration) -> Self {
@@ -194,16 +244,25 @@ impl Answer {
         self.outcome.as_ref().map_err(|error| Miss::new(Cause::Rpc(error.clone()), &self.exchange))
     }
 
-    /// Takes this as the endpoint speaking its protocol, and checks the envelope.
-    pub fn credit(&self, report: &mut Report) {
+    /// Takes this as the endpoint speaking its protocol, and holds what is around the result to `envelope`.
+    pub fn credit(&self, report: &mut Report, envelope: &Document, loss: Loss) {
         report.spoke = true;
         report.probe.status = Status::Operational;
         report.probe.http_status = self.exchange.status;
         report.findings.ran(rules::REPLY_FORMAT);
-        self.flaws.iter().for_each(|(rule, seen)| report.blame(rule, seen, &self.exchange));
+        if let Some(message) = &self.envelope {
+            let (reading, mut findings) = (Reading::of_envelope(report.audience, loss), Findings::default());
+            reading.check(envelope, message, &mut findings);
+            report.record_all(findings, &self.exchange);
+        }
+        for (seen, breaks) in &self.flaws {
+            report.record(Defect::new(rules::RPC_ENVELOPE, seen).tolerable().breaks(*breaks, loss), &self.exchange);
+        }
         let kind = self.exchange.content_type.as_deref().unwrap_or("no content type");
-        if !matches!(kind, "application/json" | "text/event-stream") && !kind.ends_with("+json") {
-            report.blame(rules::CONTENT_TYPE, format!("JSON came with {kind}"), &self.exchange);
+        let is_mcp = !(report.audience & clients::MCP).is_empty();
+        if !matches!(kind, "application/json" | "text/event-stream") && (is_mcp || !kind.ends_with("+json")) {
+            let defect = Defect::new(rules::CONTENT_TYPE, format!("JSON came with {kind}"));
+            report.record(defect.tolerable().breaks(clients::MCP, loss), &self.exchange);
         }
     }
 }
@@ -219,8 +278,4 @@ pub(crate) async fn next_event(
         let Some(chunk) = stream.chunk().await? else { return Ok(None) };
         parser.push(&chunk);
     }
-}
-
-fn wrong_id(id: u32, exchange: &Exchange) -> Miss {
-    Miss::defect(rules::RPC_ENVELOPE, format!("the reply's `id` is not the request's, {id}"), exchange)
 }

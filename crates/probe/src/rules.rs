@@ -32,6 +32,10 @@ impl Rule {
             severity: self.severity,
             seen: text::excerpt(seen, LONGEST),
             fix: self.fix.to_owned(),
+            pointer: None,
+            breaks: Vec::new(),
+            more: 0,
+            repeats: Vec::new(),
         }
     }
 }
@@ -59,12 +63,12 @@ checks! {
     CARD_SECURITY = "card_security", Declared, 1, "Its security schemes are well formed, and present if credentials are needed.";
     SERVER_DESCRIPTION = "server_description", Declared, 2, "The MCP server states its name, revision and capabilities.";
     TOOL_NAMES = "tool_names", Declared, 1, "Its tools have distinct, portable names.";
-    TOOL_SCHEMAS = "tool_schemas", Declared, 2, "Each tool has an object schema for its input.";
+    TOOL_SCHEMAS = "tool_schemas", Declared, 2, "Each tool has the fields of its type, and schemas that are valid and compile.";
     AUTH_CHALLENGE = "auth_challenge", Declared, 1, "A gated endpoint says how to authenticate.";
-    RESOURCE_METADATA = "resource_metadata", Declared, 1, "A gated MCP server publishes OAuth resource metadata.";
+    RESOURCE_METADATA = "resource_metadata", Declared, 1, "An MCP server that asks for OAuth publishes metadata that leads a client to its login.";
     PAYMENT_TERMS = "payment_terms", Declared, 2, "A paid endpoint states complete terms.";
     REPLY_FORMAT = "reply_format", Runtime, 3, "Replies have the envelope, content type and fields of the protocol.";
-    LIFECYCLE = "lifecycle", Runtime, 1, "The MCP handshake completes as specified.";
+    LIFECYCLE = "lifecycle", Runtime, 1, "The MCP handshake completes as specified, and its session holds.";
     PAGINATION = "pagination", Runtime, 1, "Lists end, within the limits.";
     TASK_LOOKUP = "task_lookup", Runtime, 2, "Looking up an unknown A2A task gives the error for it.";
     DECLARED_BEHAVIOUR = "declared_behaviour", Runtime, 3, "It does what it declared: version, interfaces, capabilities and output.";
@@ -80,11 +84,13 @@ rules! {
     REDIRECT_FAILED = "net.redirect", Error, "Serve the endpoint at the listed URL, or redirect once to where it is.";
     ENCODING = "net.encoding", Error, "Send `Content-Encoding: gzip` only with a gzipped body.";
     CERTIFICATE_EXPIRING = "net.certificate_expiring", Warning, "Renew the certificate.";
+    SLOW_START = "net.slow_start", Warning, "Keep the host awake. Most clients give up after a minute, and some after five seconds.";
     LIMIT = "limit.exceeded", Error fails PAGINATION, "Send less, in pages that end, or raise the `limits` setting that is named.";
     SERVER_ERROR = "http.server_error", Error, "Look in the logs of the server and of any gateway in front of it.";
+    HOST_REFUSED = "http.host_refused", Error, "Add this name to the server's allowed hosts, or have its proxy send a `Host` header that is among them.";
     NOT_PROTOCOL = "http.not_protocol", Error, "Check that this is the URL of the endpoint itself, path included.";
-    REDIRECTED = "http.redirected", Info, "List the final URL, to save every client a round trip.";
-    REDIRECT_METHOD = "http.redirect_method", Warning fails REDIRECTS, "Redirect with 307 or 308; many clients turn a POST into a GET on 301 and 302.";
+    REDIRECTED = "http.redirected", Info, "List the final URL. MCP clients follow a redirect only within its origin, and the Python A2A client follows none.";
+    REDIRECT_METHOD = "http.redirect_method", Warning fails REDIRECTS, "List the final URL, or redirect with 307 or 308; clients do not repeat a POST after 301 or 302.";
     REDIRECT_DOWNGRADE = "http.redirect_downgrade", Warning fails REDIRECTS, "Make the server trust its proxy's `X-Forwarded-Proto`, or list the final URL.";
 
     OFFLINE_MODE = "unmeasured.offline", Info, "Run without `--offline` to measure it.";
@@ -104,41 +110,51 @@ rules! {
     RPC_ENVELOPE = "rpc.envelope", Error fails REPLY_FORMAT, "Reply with `\"jsonrpc\": \"2.0\"`, the request's `id`, and a `result` or an `error`.";
     CONTENT_TYPE = "rpc.content_type", Error fails REPLY_FORMAT, "Send JSON as `application/json`.";
     NULL_FIELD = "rpc.null_field", Warning fails REPLY_FORMAT, "Leave an unset field out instead of sending `null`, which strict clients refuse.";
-    RPC_ERROR = "rpc.error", Error, "Handle this method; every client calls it.";
+    REQUEST_ID = "rpc.request_id", Error fails REPLY_FORMAT, "Accept any number, 0 included, and any string as a request's `id`.";
+    RPC_ERROR = "rpc.error", Error, "The reason is the server's own. Look in its logs, and at any process or service that it relies on.";
 
-    NO_CHALLENGE = "auth.challenge", Warning fails AUTH_CHALLENGE, "Send a `WWW-Authenticate` header that names the scheme.";
+    NO_CHALLENGE = "auth.challenge", Warning fails AUTH_CHALLENGE, "Send a `WWW-Authenticate` header that names the scheme, or say in the reply which key is needed.";
     BAD_METADATA = "auth.metadata", Warning fails RESOURCE_METADATA, "Publish RFC 9728 metadata with `resource` and `authorization_servers`, and link it from the challenge.";
+    BAD_AUTHORIZATION_SERVER = "auth.authorization_server", Warning fails RESOURCE_METADATA, "Publish RFC 8414 metadata under the authorization server's URL, with that URL as its `issuer`.";
     CREDENTIALS_REJECTED = "auth.rejected", Info, "Check the headers that were given.";
     BAD_TERMS = "payment.terms", Warning fails PAYMENT_TERMS, "State the scheme, network, asset, amount, receiver and time limit of each way to pay.";
     NO_TERMS = "payment.no_terms", Error, "State the terms by x402, MPP or L402. If nothing is for sale, the hosting account may be suspended.";
 
     MCP_IDENTITY = "mcp.identity", Error fails SERVER_DESCRIPTION, "Return `serverInfo` with a `name` and a `version`.";
-    MCP_CAPABILITIES = "mcp.capabilities", Error fails SERVER_DESCRIPTION, "Return a `capabilities` object whose members are objects.";
+    MCP_CAPABILITIES = "mcp.capabilities", Error fails SERVER_DESCRIPTION, "Return a `capabilities` object whose members are objects, with booleans for their options.";
     MCP_REVISION = "mcp.revision", Error fails SERVER_DESCRIPTION, "Answer with a published revision that is no newer than the client's.";
+    STATELESS_ONLY = "mcp.stateless_only", Error, "Answer `initialize` as well as `server/discover`. Most clients open with it.";
+    DISCOVER_BROKEN = "mcp.discover_broken", Error fails LIFECYCLE, "Answer a method that is unknown with error -32601, instead of closing the connection.";
+    SESSION_LOST = "mcp.session_affinity", Error fails LIFECYCLE, "Share sessions between replicas, route on `Mcp-Session-Id`, or run without sessions. Affinity by cookie or by connection is not enough.";
+    GET_STREAM = "mcp.get_stream", Warning fails LIFECYCLE, "Answer a GET with 405 or with an event stream. Several editors take anything else for a lost connection.";
+    EMPTY = "mcp.empty", Error, "Check that its backend is up and its keys are set. If it is meant to be empty, pass `--ignore mcp.empty`.";
     TOOL_UNNAMED = "mcp.tool_unnamed", Error fails TOOL_NAMES, "Give every tool a `name`.";
     TOOL_NAME_STYLE = "mcp.tool_name", Warning fails TOOL_NAMES, "Use up to 128 letters, digits, `_`, `-` and `.`.";
     TOOL_DUPLICATE = "mcp.tool_duplicate", Warning fails TOOL_NAMES, "Give each tool its own name.";
     TOOL_SCHEMA = "mcp.tool_schema", Error fails TOOL_SCHEMAS, "Give it an `inputSchema` of `\"type\": \"object\"`, even if it takes no arguments.";
     TOOL_FIELD = "mcp.tool_field", Error fails TOOL_SCHEMAS, "Give the field its specified type; a client that validates refuses the whole list.";
+    SCHEMA_INVALID = "mcp.schema_invalid", Error fails TOOL_SCHEMAS, "Make it valid JSON Schema, with every `$ref` inside it and every pattern in JavaScript's syntax.";
     TOOL_UNDESCRIBED = "mcp.tool_description", Info, "Describe each tool, so that a model can choose it.";
     INITIALIZED_STATUS = "mcp.initialized_status", Warning fails LIFECYCLE, "Answer a notification with 202 and no body.";
     INITIALIZED_REFUSED = "mcp.initialized_refused", Error fails LIFECYCLE, "Accept `notifications/initialized`; clients give up if it fails.";
     SSE_ENDPOINT = "mcp.sse_endpoint", Error fails LIFECYCLE, "Send an `endpoint` event first, with a URL on the stream's own origin.";
+    SSE_BUFFERED = "mcp.sse_buffered", Error fails LIFECYCLE, "Turn off buffering in the proxy (for nginx, `proxy_buffering off`), or send `X-Accel-Buffering: no`.";
     SSE_DEPRECATED = "mcp.sse_deprecated", Info, "Offer Streamable HTTP, which replaced HTTP+SSE in 2025.";
-    TEARDOWN_HARMFUL = "mcp.teardown", Info, "Upgrade the server's SDK. Assay has stopped closing its sessions here.";
+    TEARDOWN_HARMFUL = "mcp.teardown", Info, "Upgrade the server's SDK. Until then Assay keeps one session open, and uses it again.";
     RESULT_FIELDS = "mcp.result_fields", Warning fails REPLY_FORMAT, "Revision 2026-07-28 needs `resultType` on results, and `ttlMs` and `cacheScope` on lists.";
-    RESULT_SHAPE = "mcp.result_shape", Error fails REPLY_FORMAT, "Return the list, cursor or content that the method's result is defined to hold.";
+    RESULT_SHAPE = "mcp.result_shape", Error fails REPLY_FORMAT, "Give the result the fields and types that its method is defined to return.";
     CURSOR_LOOP = "mcp.cursor_loop", Error fails PAGINATION, "Honour `cursor`, and leave `nextCursor` out of the last page.";
     CURSOR_EMPTY = "mcp.cursor_empty", Warning fails PAGINATION, "Leave `nextCursor` out of the last page; an empty string means that there is more.";
     LIST_FAILED = "mcp.list_failed", Error fails DECLARED_BEHAVIOUR, "Implement the method, or stop declaring its capability.";
     TOOLS_UNDECLARED = "mcp.tools_undeclared", Warning fails DECLARED_BEHAVIOUR, "Declare `capabilities.tools`, or clients will not ask for them.";
-    OUTPUT_SCHEMA = "mcp.output_schema", Error fails DECLARED_BEHAVIOUR, "Return `structuredContent` from a tool that declares an `outputSchema`.";
+    OUTPUT_SCHEMA = "mcp.output_schema", Error fails DECLARED_BEHAVIOUR, "Return `structuredContent` that fits the tool's `outputSchema`.";
 
     CARD_MISSING = "a2a.card_missing", Error fails CARD_FIELDS, "Serve the Agent Card at `/.well-known/agent-card.json`.";
-    CARD_FIELD = "a2a.card_field", Error fails CARD_FIELDS, "Add or correct the field; clients that validate cards refuse this one.";
+    CARD_FIELD = "a2a.card_field", Error fails CARD_FIELDS, "Add or correct the field.";
     CARD_NULL = "a2a.card_null", Warning fails CARD_FIELDS, "Leave an unset field out instead of sending `null`.";
     CARD_VERSION = "a2a.card_version", Warning fails CARD_FIELDS, "State the version of A2A here, such as `1.0`; the agent's own goes in `version`.";
-    CARD_PATH = "a2a.card_path", Warning fails CARD_FIELDS, "Since 0.3, clients look for `/.well-known/agent-card.json`.";
+    OLD_VERSION = "a2a.old_version", Error, "Upgrade the agent to A2A 0.3 or 1.0, and state that version in its card.";
+    CARD_PATH = "a2a.card_path", Warning fails CARD_FIELDS, "Serve the card at `/.well-known/agent-card.json` too, which is where clients look.";
     SKILL_FIELD = "a2a.skill_field", Error fails CARD_SKILLS, "Give each skill an `id`, a `name`, a `description` and `tags`.";
     SKILL_DUPLICATE = "a2a.skill_duplicate", Warning fails CARD_SKILLS, "Give each skill its own `id`.";
     INTERFACE_FIELD = "a2a.interface_field", Error fails CARD_INTERFACES, "Give each interface its URL and binding, and from 1.0 its protocol version.";
@@ -154,7 +170,7 @@ rules! {
     INTERFACE_DEAD = "a2a.interface_dead", Error fails DECLARED_BEHAVIOUR, "Serve the agent at each interface that the card names, or remove it.";
     CAPABILITY = "a2a.capability", Warning fails DECLARED_BEHAVIOUR, "Implement the capability, or set it to false.";
     OUTPUT_MODE = "a2a.output_mode", Warning fails DECLARED_BEHAVIOUR, "Declare every media type that the agent answers in.";
-    LOOKUP_BROKEN = "a2a.task_lookup", Error fails TASK_LOOKUP, "Implement getting a task, and answer error -32001 for an unknown one.";
+    LOOKUP_BROKEN = "a2a.task_lookup", Error fails TASK_LOOKUP, "Implement getting a task, and answer error -32001 for an unknown one. To judge an agent that takes only messages, give `--message`.";
     LOOKUP_CODE = "a2a.error_code", Warning fails TASK_LOOKUP, "Answer error -32001 for an unknown task.";
     REPLY_SHAPE = "a2a.reply_shape", Error fails REPLY_FORMAT, "Answer with a Message or a Task, in the form of the declared version.";
 
@@ -163,3 +179,7 @@ rules! {
     CALL_UNFIT = "call.unfit", Error, "Give a message for an A2A agent, and a tool for an MCP server.";
     CALL_INCOMPLETE = "call.incomplete", Info, "Send a request that the agent can finish in one turn.";
 }
+
+/// What only the checks that cost extra requests can find. See `Visit::is_due`.
+pub(crate) const OCCASIONAL: [&Rule; 5] =
+    [SESSION_LOST, GET_STREAM, DISCOVER_BROKEN, BAD_AUTHORIZATION_SERVER, REQUEST_ID];

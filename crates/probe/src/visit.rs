@@ -2,15 +2,21 @@
 
 use std::time::Duration;
 
-use assay_model::{CallKind, CallOutcome, EndpointUrl, Exchange, Memory, Status, Target, text};
-use assay_net::{Request, Response, Session};
+use assay_model::{CallKind, CallOutcome, EndpointUrl, Exchange, Memory, Status, Target, Validation, text};
+use assay_net::{Redirect, Request, Response, Session};
+use http::header::LOCATION;
 use http::{Method, StatusCode};
 use serde_json::Value;
 use url::Url;
 
-use crate::miss::{Cause, Miss, Refusal};
+use crate::clients::{self, Clients};
+use crate::findings::{Defect, Loss};
+use crate::miss::{Cause, Miss};
+use crate::refusal::Refusal;
 use crate::report::Report;
-use crate::{Prober, gate, json, rules};
+use crate::rules::Rule;
+use crate::validation::Digest;
+use crate::{Prober, gate, json, mcp, rules};
 
 pub(crate) const SESSION_HEADER: &str = "mcp-session-id";
 
@@ -24,17 +30,33 @@ pub(crate) struct Visit<'a> {
     pub report: Report,
     pub memory: Memory,
     pub retry_after: Option<Duration>,
-    /// MCP sessions that the server opened for us. Some open one even for a request they refuse.
-    pub mcp_sessions: Vec<(Url, String)>,
+    /// Whether it is time for the checks that cost extra requests.
+    pub is_thorough: bool,
+    /// What this probe validated, for the next to remember.
+    pub validations: Vec<Validation>,
+    pub mcp_sessions: mcp::Sessions,
 }
 
 /// A reply whose body is still to be read, and the record of it so far.
 pub(crate) struct Opened {
     pub response: Response,
     pub exchange: Exchange,
+    had_credentials: bool,
+}
+
+/// A JSON document, and the reply that it came in.
+pub(crate) struct Fetched {
+    pub json: Value,
+    pub digest: Digest,
+    pub opened: Opened,
 }
 
 impl Visit<'_> {
+    /// Whether to run the check for one of `rules::OCCASIONAL`: now and then, and always while it fails.
+    pub fn is_due(&self, rule: &Rule) -> bool {
+        self.is_thorough || self.memory.recheck.iter().any(|code| code == rule.code)
+    }
+
     /// Sends a request to the endpoint. A stranger's may not redirect it to another domain, which
     /// would borrow that one's uptime and visit it outside its own pace.
     pub async fn send(&mut self, mut request: Request) -> Result<Opened, Miss> {
@@ -60,53 +82,61 @@ impl Visit<'_> {
         let response = self.session.send(request).await.map_err(|error| Miss::new(Cause::Net(error), &exchange))?;
         exchange.status = Some(response.status.as_u16());
         exchange.content_type = response.media_type().map(|media_type| text::excerpt(&media_type, 100));
-        if let Some(id) =
-            response.header(SESSION_HEADER).filter(|id| self.mcp_sessions.iter().all(|(_, known)| known != id))
-        {
-            self.mcp_sessions.push((response.url.clone(), id.to_owned()));
+        if let Some(id) = response.header(SESSION_HEADER) {
+            self.mcp_sessions.note(&response.url, id);
         }
-        if matches!(response.status, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE) {
+        if response.status == StatusCode::TOO_MANY_REQUESTS || response.status.is_server_error() {
             self.retry_after = self.retry_after.max(response.retry_after());
         }
-        let opened = Opened { response, exchange };
-        if matches!(opened.response.status.as_u16(), 401..=403 | 429) {
+        let is_sign_on = response.status.is_redirection() && response.headers.contains_key(LOCATION);
+        let opened = Opened { response, exchange, had_credentials: self.has_credentials };
+        if is_sign_on || matches!(opened.response.status.as_u16(), 401..=403 | 421 | 429) {
             Err(opened.into_miss().await)
         } else {
             Ok(opened)
         }
     }
 
-    /// A JSON document, and the exchange that brought it.
-    pub async fn get_json(&mut self, request: Request) -> Result<(Value, Opened), Miss> {
+    pub async fn get_json(&mut self, request: Request) -> Result<Fetched, Miss> {
         let mut opened = self.open(request).await?;
         if !opened.response.status.is_success() || opened.is_stream() {
             return Err(opened.into_miss().await);
         }
         let body = opened.body().await?;
-        Ok((json::parse(&body).map_err(|fault| Miss::unparsed(fault, &opened.exchange))?, opened))
+        let json = json::parse(&body).map_err(|fault| Miss::unparsed(fault, &opened.exchange))?;
+        Ok(Fetched { json, digest: Digest::of(&body), opened })
     }
 
     /// Notes the redirects behind a reply that the conversation goes on from.
     pub fn note_redirects(&mut self, opened: &Opened) {
+        let is_post = opened.exchange.method == Method::POST.as_str();
+        let mut from = opened.exchange.url.parse().unwrap_or_else(|_| opened.response.url.clone());
         for redirect in &opened.response.redirects {
             let seen = format!("{} to {}", redirect.status.as_u16(), redirect.to);
-            let findings = &mut self.report.findings;
-            findings.ran(rules::REDIRECTS);
-            if redirect.downgrade {
-                findings.add(
-                    rules::REDIRECT_DOWNGRADE,
-                    format!("it redirects to plain HTTP; followed over HTTPS instead, {seen}"),
-                );
-            } else if opened.exchange.method == Method::POST.as_str() && redirect.status.as_u16() < 307 {
-                findings.add(rules::REDIRECT_METHOD, format!("a POST is redirected by {seen}"));
+            let drops_body = is_post && redirect.status.as_u16() < 307;
+            let defect = if redirect.downgrade {
+                let seen = format!("it redirects to plain HTTP; followed over HTTPS instead, {seen}");
+                Defect::new(rules::REDIRECT_DOWNGRADE, seen)
+            } else if drops_body {
+                Defect::new(rules::REDIRECT_METHOD, format!("a POST is redirected by {seen}"))
             } else {
-                findings.add(rules::REDIRECTED, format!("redirected by {seen}"));
-            }
+                Defect::new(rules::REDIRECTED, format!("redirected by {seen}"))
+            };
+            let stranded = if drops_body { clients::ALL } else { not_following(&from, redirect) };
+            self.report.findings.ran(rules::REDIRECTS);
+            self.report.record(defect.breaks(stranded, Loss::Everything), &opened.exchange);
+            from = redirect.to.clone();
         }
     }
 
     /// Ends the probe on a miss.
     pub async fn conclude(&mut self, miss: Miss) {
+        let defect = miss.as_defect();
+        self.conclude_with(miss, defect).await;
+    }
+
+    /// The same, where the caller can describe the miss better. A gate has no defect.
+    pub async fn conclude_with(&mut self, miss: Miss, defect: Option<Defect>) {
         let report = &mut self.report;
         // Once HTTP has answered in the protocol, or with a card, the host is not offline.
         let answered = report.spoke || report.declaration.is_some();
@@ -117,9 +147,10 @@ impl Visit<'_> {
         report.unconnected = miss.is_unconnected() && !answered;
         report.network_failed = miss.net_error().is_some_and(assay_net::Error::is_silence);
         report.probe.http_status = miss.exchange.status;
-        match miss.rule() {
-            Some(rule) => {
-                report.findings.add(rule, miss.seen());
+        match defect {
+            Some(defect) => {
+                let stranded = report.clients.when(report.probe.status == Status::Reachable);
+                report.findings.record(defect.breaks(stranded, Loss::Everything));
                 report.probe.failing_exchange =
                     miss.net_error().is_none_or(|error| !error.is_refusal()).then_some(*miss.exchange);
             }
@@ -129,13 +160,17 @@ impl Visit<'_> {
 
     /// Ends the probe on a timed call that missed.
     pub async fn conclude_call(&mut self, kind: CallKind, method: &str, miss: Miss, elapsed: Duration) {
+        self.time_miss(kind, method, &miss, elapsed);
+        self.conclude(miss).await;
+    }
+
+    pub fn time_miss(&mut self, kind: CallKind, method: &str, miss: &Miss, elapsed: Duration) {
         match miss.timed_out() {
             // The limit that ran out may be the whole probe's, of which this call had only the end.
             Some(limit) => self.report.time(kind, method, CallOutcome::TimedOut, limit.min(elapsed)),
             None if miss.is_fault() => self.report.time(kind, method, CallOutcome::Failed, elapsed),
             None => {}
         }
-        self.conclude(miss).await;
     }
 }
 
@@ -165,16 +200,17 @@ impl Opened {
         self.refusal(body.unwrap_or_default())
     }
 
-    pub fn refusal(&self, mut body: Vec<u8>) -> Miss {
-        const KEPT: usize = 256 << 10;
-        body.truncate(KEPT);
-        body.shrink_to_fit();
-        let Response { status, url, headers, .. } = &self.response;
-        Miss::new(
-            Cause::Http(Refusal { status: *status, url: url.clone(), headers: headers.clone(), body }),
-            &self.exchange,
-        )
+    pub fn refusal(&self, body: Vec<u8>) -> Miss {
+        Miss::new(Cause::Http(Refusal::new(&self.response, body, self.had_credentials)), &self.exchange)
     }
+}
+
+/// The clients that stop at a redirect which keeps its method.
+fn not_following(from: &Url, redirect: &Redirect) -> Clients {
+    let to = &redirect.to;
+    let is_upgrade = from.host() == to.host() && from.port().or(to.port()).is_none() && to.scheme() == "https";
+    let stays = !redirect.downgrade && (from.origin() == to.origin() || is_upgrade);
+    clients::A2A_PYTHON | clients::MCP.when(!stays)
 }
 
 pub(crate) fn excerpt(body: &[u8]) -> Option<String> {

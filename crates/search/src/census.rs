@@ -17,6 +17,8 @@ pub struct Census {
     /// The statuses of those with an endpoint: of all of them, then by protocol and by source.
     pub statuses: Statuses,
     pub by_protocol: Vec<(Protocol, Statuses)>,
+    /// Of those whose protocol no listing names and no probe has found, as with most that were never up.
+    pub undetected: Statuses,
     pub by_source: Vec<(String, Statuses)>,
     pub endpoints: u64,
     pub endpoints_probed: u64,
@@ -50,7 +52,10 @@ impl Catalog {
             if row.is_lead() && row.has_endpoint {
                 let status = row.status as usize;
                 census.statuses[status] += 1;
-                row.protocol.into_iter().for_each(|protocol| census.by_protocol[protocol as usize].1[status] += 1);
+                match row.protocol {
+                    Some(protocol) => census.by_protocol[protocol as usize].1[status] += 1,
+                    None => census.undetected[status] += 1,
+                }
                 set_bits(row.sources).for_each(|source| census.by_source[source].1[status] += 1);
                 merits.extend(row.standing.merit());
                 latencies.extend(row.p95_latency_ms.get().map(|ms| ms as u32));

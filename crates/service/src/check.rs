@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use assay_model::{Declaration, Probe, Status, Target};
-use assay_probe::Options;
+use assay_probe::{Options, rules};
 use jiff::Timestamp;
 use serde::Serialize;
 use tokio::time::Instant;
@@ -37,8 +37,9 @@ impl Check {
             let outcome = prober.probe(&self.target, self.options.clone(), Timestamp::now()).await;
             let status = outcome.probe.status;
             let passed = status == Status::Operational || self.accept.contains(&status);
-            // Waiting is for a server that is still starting. One that is up has given its answer.
-            let may_change = status.is_up() != Some(true) && outcome.made_contact;
+            // Waiting is for a server that is still starting, as a gateway with nothing behind it may be.
+            let is_empty = outcome.probe.findings.iter().any(|finding| finding.code == rules::EMPTY.code);
+            let may_change = (status.is_up() != Some(true) || is_empty) && outcome.made_contact;
             let next_try = Instant::now() + outcome.retry_after.unwrap_or_default().max(PAUSE);
             if passed || !may_change || next_try > give_up {
                 return CheckReport {
@@ -47,6 +48,7 @@ impl Check {
                     declaration: outcome.declaration.unwrap_or_default(),
                 };
             }
+            self.options.memory.open_session = outcome.memory.open_session;
             tokio::time::sleep_until(next_try).await;
         }
     }

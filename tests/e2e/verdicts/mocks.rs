@@ -39,6 +39,27 @@ impl Call {
             .into_response()
     }
 
+    /// What a correct agent of A2A 1.0 answers.
+    pub fn in_a2a_1(&self) -> Response {
+        if self.is("SendMessage") {
+            self.result(json!({"message": {"messageId": "m", "role": "ROLE_AGENT", "parts": [{"text": "Hi."}]}}))
+        } else {
+            self.error(-32001, "Task not found")
+        }
+    }
+
+    /// What a correct server of MCP 2026-07-28 answers, if that is how it was asked.
+    pub fn stateless_result(&self) -> Option<Value> {
+        self.headers.get("mcp-method")?;
+        let mut result = match self.json["method"].as_str()? {
+            "server/discover" => json!({"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}}),
+            "tools/call" => json!({"content": []}),
+            _ => self.mcp_result()?,
+        };
+        (result["resultType"], result["ttlMs"], result["cacheScope"]) = (json!("complete"), json!(0), json!("public"));
+        Some(result)
+    }
+
     /// What a correct MCP server of the handshake era answers.
     pub fn mcp_result(&self) -> Option<Value> {
         match self.json["method"].as_str()? {
@@ -57,7 +78,7 @@ pub fn tool(name: &str) -> Value {
     json!({"name": name, "description": "A tool.", "inputSchema": {"type": "object"}})
 }
 
-fn rpc(path: &str, answer: impl Fn(&Call) -> Response + Send + Sync + 'static) -> Router {
+pub fn rpc(path: &str, answer: impl Fn(&Call) -> Response + Send + Sync + 'static) -> Router {
     let answer = Arc::new(answer);
     Router::new()
         .route(path, post(async move |headers: HeaderMap, Json(json): Json<Value>| answer(&Call { json, headers })))
@@ -85,6 +106,8 @@ pub fn a2a(bend: impl Fn(&Call) -> Option<Response> + Send + Sync + 'static) -> 
         bend(call).unwrap_or_else(|| {
             if call.is("tasks/get") {
                 call.error(-32001, "Task not found")
+            } else if call.is("message/send") {
+                call.result(json!({"kind": "message", "messageId": "m", "role": "agent", "parts": [{"kind": "text", "text": "Hi."}]}))
             } else {
                 call.error(-32601, "Method not found")
             }
@@ -136,4 +159,9 @@ pub fn endless(first: String, piece: impl Into<Bytes>, every: Duration) -> Body 
 /// A reply that says nothing more after `first`.
 pub fn stalled(first: String) -> Body {
     endless(first, " ", Duration::from_secs(3600))
+}
+
+/// A reply whose connection breaks after its first byte.
+pub fn cut_short() -> Body {
+    Body::from_stream(stream::iter([Ok("{"), Err(std::io::Error::other("cut short"))]))
 }

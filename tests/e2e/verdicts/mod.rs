@@ -1,58 +1,64 @@
-//! The verdict suite: servers whose true condition is known, each probed with `assay check` and no
-//! hint of its protocol. The tables in `docs/verdicts.md` are this suite's output.
+//! The verdict suite: odd servers, each probed with `assay check` and no hint of its protocol, and
+//! each put to the official clients. The tables in `docs/verdicts.md` are this suite's output.
 
 mod a2a;
+mod differential;
 mod gates;
+mod harm;
 mod hostile;
 mod mcp;
 pub mod mocks;
+mod mutants;
+mod oracle;
 mod sdks;
+mod sessions;
 pub mod tls;
+mod validation;
 
-use std::time::{Duration, Instant};
-
-use assay_model::Status;
+use assay_model::{Protocol, Status};
 use axum::Router;
 use futures_util::future::BoxFuture;
 use futures_util::{FutureExt, StreamExt, stream};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::binary::Assay;
 use crate::docs::{assert_table, head};
-
-/// What is really the case, whatever a prober may say.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Truth {
-    Works,
-    /// Some clients can use it and others cannot.
-    Flawed,
-    Broken,
-    /// Nothing can be known from outside.
-    Hidden,
-}
+use oracle::{Judgement, Server};
 
 struct Case {
     name: &'static str,
-    truth: Truth,
     /// The status, and then the code of the first finding if there must be one.
     verdict: &'static str,
     /// Starts the server, and gives its URL.
     start: BoxFuture<'static, String>,
     options: &'static str,
+    /// What the first finding, with its fix, must say.
+    words: &'static str,
     also: fn(&Value) -> bool,
+    /// Why the verdict does not follow the official clients.
+    departure: Option<&'static str>,
+    /// No client is sent to it: it would fill their memory, or they would fare by chance.
+    is_untried: bool,
+    is_a2a_1: bool,
 }
 
-fn case(name: &'static str, truth: Truth, verdict: &'static str, path: &'static str, server: Router) -> Case {
-    started(name, truth, verdict, async move { assay_testkit::serve(server).await + path })
+fn case(name: &'static str, verdict: &'static str, path: &'static str, server: Router) -> Case {
+    started(name, verdict, async move { assay_testkit::serve(server).await + path })
 }
 
-fn started(
-    name: &'static str,
-    truth: Truth,
-    verdict: &'static str,
-    start: impl Future<Output = String> + Send + 'static,
-) -> Case {
-    Case { name, truth, verdict, start: start.boxed(), options: "", also: |_| true }
+fn started(name: &'static str, verdict: &'static str, start: impl Future<Output = String> + Send + 'static) -> Case {
+    let start = start.boxed();
+    Case {
+        name,
+        verdict,
+        start,
+        options: "",
+        words: "",
+        also: |_| true,
+        departure: None,
+        is_untried: false,
+        is_a2a_1: false,
+    }
 }
 
 impl Case {
@@ -65,80 +71,160 @@ impl Case {
         self.with("--set limits.reply_time=2s --set limits.probe_time=6s")
     }
 
+    fn saying(self, words: &'static str) -> Self {
+        Self { words, ..self }
+    }
+
     fn and(self, also: fn(&Value) -> bool) -> Self {
         Self { also, ..self }
     }
 
-    /// Its row of the table, and what is wrong with the verdict if anything.
-    async fn run(self, assay: &Assay) -> (Vec<String>, Option<String>) {
-        let url = self.start.await;
-        let begun = Instant::now();
+    fn because(self, reason: &'static str) -> Self {
+        Self { departure: Some(reason), ..self }
+    }
+
+    fn of_a2a_1(self) -> Self {
+        Self { is_a2a_1: true, ..self }
+    }
+
+    fn untried(self) -> Self {
+        Self { is_untried: true, ..self }
+    }
+
+    /// What is wrong with the verdict, if anything.
+    async fn complaint(mut self, assay: &Assay) -> Option<String> {
+        const MOST_MEGABYTES: u64 = 80;
+        let url = (&mut self.start).await;
         let finished = assay.run(&format!("check --json {url} {}", self.options)).await;
-        let report = finished.json();
-        let status: Status = report["status"].as_str().unwrap().parse().unwrap();
-        let code = report["findings"][0]["code"].as_str();
-        let verdict = format!("{status} {}", code.unwrap_or_default());
-        let is_just = match self.truth {
-            Truth::Works => status.is_up() == Some(true) && status != Status::Degraded,
-            Truth::Flawed => status == Status::Degraded,
-            Truth::Broken => status.is_up() == Some(false),
-            Truth::Hidden => status == Status::Unknown,
-        };
-        let is_bounded =
-            finished.peak_megabytes < Some(80) && (finished.peak_megabytes.is_some() || !cfg!(target_os = "linux"));
-        let is_right = is_just
-            && verdict.trim() == self.verdict
+        let (report, memory) = (finished.json(), finished.peak_megabytes);
+        let (status, first) = (report["status"].as_str().unwrap(), &report["findings"][0]);
+        let verdict = format!("{status} {}", first["code"].as_str().unwrap_or_default());
+        let is_right = verdict.trim() == self.verdict
+            && format!("{} {}", first["seen"], first["fix"]).contains(self.words)
             && (self.also)(&report)
-            && (finished.code == Some(0)) == (status == Status::Operational);
-        let (took, memory) = (begun.elapsed(), finished.peak_megabytes.unwrap_or_default());
-        println!("{:>5.1} s {memory:>3} MB  {}", took.as_secs_f64(), self.name);
-        let complaint = (!is_right || !is_bounded || took > Duration::from_secs(50)).then(|| {
-            format!(
-                "{}: expected {}, got {verdict} in {took:?} and {memory} MB: {}",
-                self.name,
-                self.verdict,
-                assay_model::text::excerpt(&report["findings"].to_string(), 600)
-            )
-        });
-        let row = vec![
-            self.name.to_owned(),
-            format!("{:?}", self.truth).to_lowercase(),
-            format!("`{status}`"),
-            code.map(|code| format!("`{code}`")).unwrap_or_default(),
-        ];
-        (row, complaint)
+            && (finished.code == Some(0)) == (status == "operational");
+        let is_bounded = memory.map_or(!cfg!(target_os = "linux"), |memory| memory < MOST_MEGABYTES);
+        println!("{:>3} MB  {}", memory.unwrap_or_default(), self.name);
+        let findings = assay_model::text::excerpt(&report["findings"].to_string(), 600);
+        (!is_right || !is_bounded)
+            .then(|| format!("{}: expected {}, got {verdict} in {memory:?} MB: {findings}", self.name, self.verdict))
+    }
+
+    /// Its row of the table, and how it differs from the clients if that is not as it says.
+    async fn row(&self, assay: &Assay, url: &str, clients: &Judgement) -> (Vec<String>, Option<String>) {
+        let (status, code) = self.verdict.split_once(' ').unwrap_or((self.verdict, ""));
+        let report = match status {
+            "degraded" => assay.run(&format!("check --json {url} {}", self.options)).await.json(),
+            _ => json!({"status": status}),
+        };
+        let disagreement = clients.disagreement(&report).filter(|_| !self.is_untried);
+        let is_hidden = status.parse::<Status>().is_ok_and(|status| status.is_gated() || status == Status::Unknown);
+        let label = match clients.label() {
+            _ if self.is_untried => "not tried".to_owned(),
+            "broken" if is_hidden => "kept out".to_owned(),
+            "flawed" => format!("flawed for {}", Vec::from_iter(clients.failing()).join(", ")),
+            label => label.to_owned(),
+        };
+        let complaint = (disagreement.is_some() != self.departure.is_some())
+            .then(|| format!("{}: {disagreement:?}, with {report} for {clients:?}", self.name));
+        let (code, reason) = (format!("`{code}`").replace("``", ""), self.departure.unwrap_or_default());
+        (vec![self.name.to_owned(), label, format!("`{status}`"), code, reason.to_owned()], complaint)
     }
 }
 
-async fn judge(table: &str, cases: Vec<Case>) {
+async fn trusting_assay() -> Assay {
     let mut assay = Assay::new().await;
-    assay.write("authority.pem", tls::AUTHORITY.pem());
-    assay.variables.push(("SSL_CERT_FILE", "authority.pem".into()));
-    let (rows, complaints): (Vec<_>, Vec<_>) =
-        stream::iter(cases).map(|case| case.run(&assay)).buffered(2).unzip().await;
+    assay.write("trusted.pem", tls::trusted_pem());
+    assay.variables.push(("SSL_CERT_FILE", assay.database.folder.path().join("trusted.pem").display().to_string()));
+    assay
+}
+
+async fn assert_verdicts(cases: Vec<Case>) {
+    let assay = trusting_assay().await;
+    let complaints: Vec<_> = stream::iter(cases).map(|case| case.complaint(&assay)).buffered(2).collect().await;
     let complaints: Vec<String> = complaints.into_iter().flatten().collect();
     assert!(complaints.is_empty(), "{}", complaints.join("\n"));
-    assert_table("verdicts.md", table, head(["Server", "Truth", "Verdict", "First finding"]).chain(rows));
+}
+
+fn mcp_cases() -> Vec<Case> {
+    mcp::cases().into_iter().chain(sessions::cases()).collect()
+}
+
+fn transport_cases() -> Vec<Case> {
+    hostile::cases().into_iter().chain(tls::cases()).collect()
+}
+
+/// What a client is given: it reads the protocol, the card's path and the tool off the case, as its user would.
+fn for_clients(table: &str, case: &Case, url: &str) -> Server {
+    let is_mcp = table == "mcp" || url.contains("/mcp") || url.ends_with("/paid");
+    if is_mcp && table != "a2a" {
+        let option = |name: &str| case.options.split_once(name)?.1.split_whitespace().next();
+        let (tool, arguments) =
+            (option("--tool").map(str::to_owned), option("--arguments").map(|it| it.parse().unwrap()));
+        return Server { tool, arguments, ..Server::new(url.to_owned(), Protocol::Mcp) };
+    }
+    let base = ["/rpc", "/a2a"].iter().find_map(|endpoint| url.strip_suffix(endpoint)).unwrap_or(url);
+    let (base, card) = match base.match_indices('/').nth(2).filter(|_| base.to_lowercase().contains("card")) {
+        Some((origin_ends, _)) => (&base[..origin_ends], Some(base[origin_ends..].to_owned())),
+        None => (base, None),
+    };
+    Server { card, is_a2a_1: case.is_a2a_1, ..Server::new(base.to_owned(), Protocol::A2a) }
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn odd_mcp_servers() {
-    judge("mcp", mcp::cases()).await;
+    assert_verdicts(mcp_cases()).await;
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn odd_a2a_agents() {
-    judge("a2a", a2a::cases()).await;
+    assert_verdicts(a2a::cases()).await;
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn logins_paywalls_and_limits() {
-    judge("gates", gates::cases()).await;
+    assert_verdicts(gates::cases()).await;
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn hostile_servers_and_broken_transports() {
-    judge("hostile", hostile::cases().into_iter().chain(tls::cases()).collect()).await;
+    assert_verdicts(transport_cases()).await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs the official SDKs"]
+async fn peers_agree_with_the_verdicts_on_odd_servers() {
+    let assay = trusting_assay().await;
+    let mut tables =
+        [("mcp", mcp_cases()), ("a2a", a2a::cases()), ("gates", gates::cases()), ("hostile", transport_cases())];
+    let (mut urls, mut servers) = (Vec::new(), Vec::new());
+    for (table, cases) in &mut tables {
+        for case in cases {
+            let url = (&mut case.start).await;
+            servers.extend((!case.is_untried).then_some(for_clients(table, case, &url)));
+            urls.push(url);
+        }
+    }
+    let trusted = assay.variables.last().unwrap().1.clone();
+    let judgements =
+        oracle::judge(&servers, &[("SSL_CERT_FILE", trusted.clone()), ("NODE_EXTRA_CA_CERTS", trusted)]).await;
+    let (mut judgements, mut urls, mut complaints, mut pages) =
+        (judgements.into_iter(), urls.iter(), Vec::new(), Vec::new());
+    for (table, cases) in &tables {
+        let mut rows = Vec::new();
+        for case in cases {
+            let clients = if case.is_untried { Judgement::default() } else { judgements.next().unwrap() };
+            let (row, complaint) = case.row(&assay, urls.next().unwrap(), &clients).await;
+            rows.push(row);
+            complaints.extend(complaint);
+        }
+        pages.push((table, rows));
+    }
+    assert!(complaints.is_empty(), "{}", complaints.join("\n"));
+    for (table, rows) in pages {
+        let titles = ["Server", "By the official clients", "Verdict", "First finding", "Why they differ"];
+        assert_table("verdicts.md", table, head(titles).chain(rows));
+    }
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]

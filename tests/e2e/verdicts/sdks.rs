@@ -1,4 +1,4 @@
-//! Every launcher in `tests/peers`, in every mode. All of them work.
+//! Every launcher in `tests/peers`, in every mode.
 
 use assay_testkit::Peer;
 use futures_util::{StreamExt, stream};
@@ -8,7 +8,7 @@ use crate::binary::Assay;
 use crate::docs::{assert_table, head};
 
 /// The package, its environment, its launcher, and the paths to probe.
-const PEERS: [(&str, &str, &str, &[&str]); 24] = [
+const PEERS: [(&str, &str, &str, &[&str]); 26] = [
     ("a2a-sdk 0.2.16", "oldest", "a2a_v0.py", &["/"]),
     ("a2a-sdk 0.3.26", "previous", "a2a_v0.py", &["/", "/rest"]),
     ("a2a-sdk 1.4.1", "current", "a2a_v1.py", &["/rpc", "/rest"]),
@@ -17,6 +17,8 @@ const PEERS: [(&str, &str, &str, &[&str]); 24] = [
     ("a2a-sdk 1.4.1", "current", "a2a_v1.py compat signed", &["/"]),
     ("@a2a-js/sdk 1.3.0", "node", "a2a_js.mjs", &["/rpc", "/rest"]),
     ("@a2a-js/sdk 1.3.0", "node", "a2a_js.mjs compat", &["/rpc", "/rest"]),
+    ("mcp 1.9.3", "fragile", "mcp_py.py stateless", &["/mcp/"]),
+    ("fastmcp 2.3.4", "fragile", "mcp_fastmcp.py", &["/mcp/"]),
     ("mcp 1.9.4", "oldest", "mcp_py.py", &["/mcp/", "/mcp"]),
     ("mcp 1.9.4", "oldest", "mcp_py.py json", &["/mcp/"]),
     ("mcp 1.9.4", "oldest", "mcp_py.py sse", &["/sse"]),
@@ -51,6 +53,7 @@ async fn judge(assay: &Assay, (package, environment, command, paths): (&str, &st
     let (status, real_call) = match (launcher, mode) {
         (_, "auth") => ("auth_required", None),
         ("x402_v1.py" | "x402_v2.py", _) => ("payment_required", None),
+        ("a2a_v0.py", _) if environment == "oldest" => ("degraded", Some("--message task")),
         ("mcp_py.py", _) => ("operational", Some(r#"--tool add --arguments {"a":1,"b":2}"#)),
         ("mcp_fastmcp.py", _) => ("operational", Some(r#"--tool echo_4 --arguments {"text":"hi"}"#)),
         ("mcp_everything.mjs", _) => ("operational", Some(r#"--tool echo --arguments {"message":"hi"}"#)),

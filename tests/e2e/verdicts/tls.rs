@@ -2,7 +2,7 @@ use std::sync::{Arc, LazyLock};
 
 use axum::Router;
 use axum::http::HeaderMap;
-use axum::response::Redirect;
+use axum::response::{Html, Redirect};
 use axum::routing::any;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, date_time_ymd};
 use tokio::net::{TcpListener, TcpStream};
@@ -12,9 +12,8 @@ use tokio_rustls::rustls::pki_types::PrivatePkcs8KeyDer;
 use tokio_rustls::rustls::server::WebPkiClientVerifier;
 use tokio_rustls::rustls::{RootCertStore, ServerConfig};
 
-use super::Truth::{Broken, Works};
-use super::mocks::mcp;
-use super::{Case, started};
+use super::mocks::{always, mcp, status};
+use super::{Case, case, started};
 
 /// The one authority that the suite's prober trusts.
 pub static AUTHORITY: LazyLock<CertifiedIssuer<'static, KeyPair>> = LazyLock::new(|| {
@@ -24,6 +23,19 @@ pub static AUTHORITY: LazyLock<CertifiedIssuer<'static, KeyPair>> = LazyLock::ne
     CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap()
 });
 
+static SELF_SIGNED: LazyLock<CertifiedIssuer<'static, KeyPair>> = LazyLock::new(own_authority);
+
+fn own_authority() -> CertifiedIssuer<'static, KeyPair> {
+    let mut params = CertificateParams::default();
+    params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    params.distinguished_name.push(DnType::CommonName, "localhost");
+    CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap()
+}
+
+pub fn trusted_pem() -> String {
+    AUTHORITY.pem() + &SELF_SIGNED.pem()
+}
+
 pub enum Certificate {
     Good,
     /// And it asks the client for one of the same authority.
@@ -31,6 +43,10 @@ pub enum Certificate {
     Expiring,
     Expired,
     SelfSigned,
+    /// As `openssl req -x509` makes it: an authority, named only in its subject. The prober trusts it.
+    TrustedAsItIs,
+    /// The same, which it does not.
+    OwnAuthority,
     ForAnotherHost,
 }
 
@@ -43,12 +59,15 @@ pub async fn behind_tls(certificate: Certificate, server: Router, path: &str) ->
         Certificate::Expiring => (std::time::SystemTime::now() + std::time::Duration::from_hours(48)).into(),
         _ => date_time_ymd(2099, 1, 1),
     };
-    let signed = if matches!(certificate, Certificate::SelfSigned) {
-        params.self_signed(&key)
-    } else {
-        params.signed_by(&key, &AUTHORITY)
+    params.use_authority_key_identifier_extension = true;
+    let of_issuer = |issuer: &CertifiedIssuer<KeyPair>| (issuer.der().clone(), issuer.key().serialize_der());
+    let (signed, key) = match certificate {
+        Certificate::TrustedAsItIs => of_issuer(&SELF_SIGNED),
+        Certificate::OwnAuthority => of_issuer(&own_authority()),
+        Certificate::SelfSigned => (params.self_signed(&key).unwrap().into(), key.serialize_der()),
+        _ => (params.signed_by(&key, &AUTHORITY).unwrap().into(), key.serialize_der()),
     };
-    let key = PrivatePkcs8KeyDer::from(key.serialize_der()).into();
+    let key = PrivatePkcs8KeyDer::from(key).into();
     let config = ServerConfig::builder_with_provider(Arc::new(default_provider()))
         .with_safe_default_protocol_versions()
         .unwrap();
@@ -60,7 +79,7 @@ pub async fn behind_tls(certificate: Certificate, server: Router, path: &str) ->
     } else {
         config.with_no_client_auth()
     };
-    let acceptor = TlsAcceptor::from(Arc::new(config.with_single_cert(vec![signed.unwrap().into()], key).unwrap()));
+    let acceptor = TlsAcceptor::from(Arc::new(config.with_single_cert(vec![signed], key).unwrap()));
 
     let (listener, backend) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), assay_testkit::serve(server).await);
     let url = format!("https://localhost:{}{path}", listener.local_addr().unwrap().port());
@@ -80,14 +99,20 @@ pub(super) fn cases() -> Vec<Case> {
     let good = || mcp(|_| None);
     let downgrading = good().route("/mcp/", any(async |headers: HeaderMap| Redirect::temporary(&format!("http://{}/mcp", headers["host"].to_str().unwrap()))));
     vec![
-        started("A good certificate", Works, "operational", behind_tls(Certificate::Good, good(), "/mcp"))
+        started("A good certificate", "operational", behind_tls(Certificate::Good, good(), "/mcp"))
             .and(|report| report["tls_valid"] == true && report["timings"]["tls_ms"].is_number() && report["certificate_expires_at"] == "2099-01-01T00:00:00Z"),
-        started("A certificate that expires in two days", Works, "operational net.certificate_expiring", behind_tls(Certificate::Expiring, good(), "/mcp")),
-        started("Redirects `/mcp/` to plain HTTP (report 7)", Works, "operational http.redirect_downgrade", behind_tls(Certificate::Good, downgrading, "/mcp/")),
-        started("An expired certificate", Broken, "offline net.tls", behind_tls(Certificate::Expired, good(), "/mcp"))
+        started("A certificate that expires in two days", "operational net.certificate_expiring", behind_tls(Certificate::Expiring, good(), "/mcp")),
+        started("Redirects `/mcp/` to plain HTTP (report 7)", "reachable http.redirect_downgrade", behind_tls(Certificate::Good, downgrading, "/mcp/")),
+        started("An expired certificate", "offline net.tls", behind_tls(Certificate::Expired, good(), "/mcp"))
             .and(|report| report["tls_valid"] == false && report["findings"][0]["seen"] == "TLS failed: the certificate has expired"),
-        started("A self-signed certificate", Broken, "offline net.tls", behind_tls(Certificate::SelfSigned, good(), "/mcp")),
-        started("A certificate for another host", Broken, "offline net.tls", behind_tls(Certificate::ForAnotherHost, good(), "/mcp")),
-        started("Plain HTTP on an HTTPS URL", Broken, "offline net.tls", async move { assay_testkit::serve(good()).await.replace("http:", "https:") }),
+        started("A self-signed certificate", "offline net.tls", behind_tls(Certificate::SelfSigned, good(), "/mcp")).saying("SSL_CERT_FILE"),
+        started("A certificate for another host", "offline net.tls", behind_tls(Certificate::ForAnotherHost, good(), "/mcp")).saying("for another host"),
+        started("Plain HTTP on an HTTPS URL", "offline net.tls", async move { assay_testkit::serve(good()).await.replace("http:", "https:") }).saying("`http://`"),
+        started("A self-signed authority that is trusted", "operational", behind_tls(Certificate::TrustedAsItIs, good(), "/mcp")),
+        started("The same, reached by a name that it does not have", "offline net.tls", async move { behind_tls(Certificate::TrustedAsItIs, good(), "/mcp").await.replace("localhost", "127.0.0.1") }).saying("for another host"),
+        started("A self-signed authority that is not trusted", "offline net.tls", behind_tls(Certificate::OwnAuthority, good(), "/mcp")).saying("SSL_CERT_FILE"),
+        started("Wants a client certificate", "offline net.tls", behind_tls(Certificate::Mutual, good(), "/mcp")).saying("client_certificate"),
+        started("TLS on an HTTP URL", "offline net.broken", async move { behind_tls(Certificate::Good, good(), "/mcp").await.replace("https:", "http:") }).saying("`https://`"),
+        case("A proxy that says that its port is for HTTPS", "reachable http.not_protocol", "/mcp", always((status(400), Html("<title>400 The plain HTTP request was sent to HTTPS port</title>")))).saying("`https://`"),
     ]
 }

@@ -1,3 +1,4 @@
+mod memory;
 mod particulars;
 
 use std::net::IpAddr;
@@ -6,9 +7,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{
-    CheckResult, EndpointUrl, Finding, McpDialect, Payment, Protocol, Severity, Status, Tier, Transport, Viewer,
-};
+pub use memory::{Memory, Teardown, Validation};
+
+use crate::{CheckResult, EndpointUrl, Finding, Payment, Protocol, Severity, Status, Tier, Transport, Viewer};
 
 /// One visit to an endpoint.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -155,6 +156,12 @@ pub struct Auth {
     pub resource_metadata_url: Option<String>,
     pub authorization_servers: Vec<String>,
     pub scopes: Vec<String>,
+    /// The refusal's own words.
+    #[serde(default)]
+    pub message: Option<String>,
+    /// The sign-on page that it redirects to, without its query.
+    #[serde(default)]
+    pub login_url: Option<String>,
 }
 
 /// Excerpts of a request and its reply. The operator's own headers are never in it.
@@ -168,26 +175,4 @@ pub struct Exchange {
     pub reply_body: Option<String>,
     /// Part of a real call. Its arguments and reply are for the operator's eyes only.
     pub real_call: bool,
-}
-
-/// What one probe learns that spares the endpoint work on the next.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Memory {
-    pub protocol: Option<Protocol>,
-    pub mcp_dialect: Option<McpDialect>,
-    /// Where the Agent Card was found.
-    pub card_url: Option<EndpointUrl>,
-    pub teardown: Teardown,
-}
-
-/// Whether a server survives having an MCP session closed. Some old SDKs answer 500 ever after.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Teardown {
-    #[default]
-    Untried,
-    Tried,
-    Harmless,
-    Harmful,
 }

@@ -53,12 +53,16 @@ impl Probe {
 
     fn login(&self) -> Option<String> {
         let auth = self.auth.as_ref()?;
-        let scheme = auth.scheme.as_deref().unwrap_or("an unnamed scheme");
-        Some(if auth.authorization_servers.is_empty() {
-            scheme.to_owned()
-        } else {
-            format!("{scheme}, by OAuth from {}", auth.authorization_servers.join(", "))
-        })
+        let ways = [
+            auth.scheme.clone(),
+            auth.login_url.as_ref().map(|url| format!("at {url}")),
+            Some(auth.authorization_servers.join(", "))
+                .filter(|servers| !servers.is_empty())
+                .map(|servers| format!("by OAuth from {servers}")),
+        ];
+        let ways: Vec<String> = ways.into_iter().flatten().collect();
+        let ways = if ways.is_empty() { "an unnamed scheme".to_owned() } else { ways.join(", ") };
+        Some(auth.message.as_ref().map(|message| format!("{ways}; it says \"{message}\"")).unwrap_or(ways))
     }
 }
 

@@ -7,13 +7,14 @@ use http::header::ACCEPT;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::locate::is_card_url;
 use crate::json;
 use crate::miss::{Cause, Miss};
-use crate::rpc::{self, Answer, RpcError};
+use crate::rpc::{Answer, Pending, RpcError};
+use crate::types::{self, Document};
 use crate::visit::Visit;
 
 pub(super) const VERSION_HEADER: &str = "a2a-version";
+const EITHER: &str = "application/json, text/event-stream";
 pub(super) const TASK_NOT_FOUND: i64 = -32001;
 pub(super) const PUSH_UNSUPPORTED: i64 = -32003;
 pub(super) const UNSUPPORTED: i64 = -32004;
@@ -32,6 +33,10 @@ pub(super) struct Binding {
     pub transport: Transport,
     pub version: A2aVersion,
     tenant: Option<String>,
+    /// The JavaScript client numbers its requests, and Python's gives each a UUID.
+    has_text_ids: bool,
+    /// It takes a message only if the answer is streamed.
+    pub only_streams: bool,
 }
 
 impl Binding {
@@ -41,20 +46,22 @@ impl Binding {
             transport: interface.transport.unwrap_or(Transport::JsonRpc),
             version: interface.version,
             tenant: interface.tenant.clone(),
+            has_text_ids: false,
+            only_streams: false,
         }
     }
 
     /// For a URL with no card: the listed transport, and the version that no header implies.
     pub fn assumed(url: Url, transport: Option<Transport>) -> Self {
         let transport = transport.filter(|listed| *listed == Transport::HttpJson).unwrap_or(Transport::JsonRpc);
-        Self { url, transport, version: A2aVersion::V0_3, tenant: None }
+        Self { url, transport, version: A2aVersion::V0_3, tenant: None, has_text_ids: false, only_streams: false }
     }
 
     /// For a card with no usable address: the listed URL, or the advertised path on the card's host.
     pub fn guessed(listed: &EndpointUrl, card_url: &Url, advertised: Option<&Interface>, version: A2aVersion) -> Self {
         let listed = listed.as_url();
         let mut url = listed.clone();
-        if listed.path() == "/" || is_card_url(listed) {
+        if listed.path() == "/" || listed == card_url {
             let absolute = advertised.and_then(|interface| card_url.join(&interface.url).ok());
             url.set_path(absolute.as_ref().map_or("/", Url::path));
         }
@@ -62,6 +69,10 @@ impl Binding {
             Some(interface) => Self::declared(url, interface),
             None => Self { version, ..Self::assumed(url, None) },
         }
+    }
+
+    pub fn is_for(&self, interface: &Interface) -> bool {
+        interface.url.parse().is_ok_and(|url: Url| url == self.url)
     }
 
     pub fn is_v1(&self) -> bool {
@@ -73,6 +84,14 @@ impl Binding {
         Self { version: if self.is_v1() { A2aVersion::V0_3 } else { A2aVersion::V1_0 }, ..self.clone() }
     }
 
+    pub fn with_text_ids(&self) -> Self {
+        Self { has_text_ids: true, ..self.clone() }
+    }
+
+    pub fn envelope(&self) -> &'static Document {
+        if self.is_v1() { &types::a2a::ENVELOPE } else { &types::a2a::OLD_ENVELOPE }
+    }
+
     pub fn name_of(&self, operation: Operation) -> &'static str {
         match (operation, self.version) {
             (Operation::GetTask, A2aVersion::V1_0) => "GetTask",
@@ -82,6 +101,8 @@ impl Binding {
             (Operation::ListPushConfigs, A2aVersion::V1_0) => "ListTaskPushNotificationConfigs",
             (Operation::ListPushConfigs, A2aVersion::V0_1) => "tasks/pushNotification/get",
             (Operation::ListPushConfigs, _) => "tasks/pushNotificationConfig/get",
+            (Operation::Send, A2aVersion::V1_0) if self.only_streams => "SendStreamingMessage",
+            (Operation::Send, _) if self.only_streams => "message/stream",
             (Operation::Send, A2aVersion::V1_0) => "SendMessage",
             (Operation::Send, A2aVersion::V0_1) => "tasks/send",
             (Operation::Send, _) => "message/send",
@@ -91,7 +112,7 @@ impl Binding {
     /// The request for an operation on a task.
     pub fn about_task(&self, operation: Operation, task: &str) -> Request {
         let field = if operation == Operation::ListPushConfigs && self.is_v1() { "taskId" } else { "id" };
-        match (self.transport, operation) {
+        let request = match (self.transport, operation) {
             (Transport::HttpJson, Operation::Subscribe) => {
                 Request::get_json(self.resource(&["tasks", &format!("{task}:subscribe")]))
             }
@@ -100,7 +121,9 @@ impl Binding {
             }
             (Transport::HttpJson, _) => Request::get_json(self.resource(&["tasks", task])),
             _ => self.rpc(operation, json!({field: task})),
-        }
+        };
+        // Asking for no stream also keeps an MCP server from reading a method that could crash it.
+        if operation == Operation::Subscribe { request.header(ACCEPT, EITHER) } else { request }
     }
 
     pub fn sending(&self, params: Value) -> Request {
@@ -108,7 +131,7 @@ impl Binding {
             Transport::HttpJson => Request::post_json(self.resource(&["message:send"]), params.to_string()),
             _ => self.rpc(Operation::Send, params),
         };
-        Request { has_effects: true, ..request }
+        Request { has_effects: true, ..request }.header(ACCEPT, EITHER)
     }
 
     pub async fn ask(&self, visit: &mut Visit<'_>, mut request: Request) -> Result<Answer, Miss> {
@@ -116,28 +139,37 @@ impl Binding {
         if self.is_v1() {
             request = request.header(VERSION_HEADER, "1.0");
         }
-        let mut opened = visit.send(request.header(ACCEPT, "application/json, text/event-stream")).await?;
+        let is_streamed = self.only_streams && request.has_effects;
+        let mut opened = visit.send(request).await?;
         if opened.response.status.is_success() {
             visit.note_redirects(&opened);
         }
         if self.transport != Transport::HttpJson {
             let latency = opened.latency();
+            let pending = self.pending();
+            let answer = if is_streamed {
+                Answer::read_last(opened, &pending).await
+            } else {
+                Answer::read(opened, &pending).await
+            };
             // Hand-written agents let their web framework send the error.
-            return Answer::read(opened, 1).await.or_else(|miss| {
+            return answer.or_else(|miss| {
                 let Cause::Http(refusal) = &*miss.cause else { return Err(miss) };
                 let error = json::parse(&refusal.body).ok().as_ref().and_then(http_json_error);
-                error.map(|error| Answer::unwrapped(error, &miss.exchange).timed(latency)).ok_or(miss)
+                error.map(|error| Answer::unwrapped(error, &miss.exchange, latency)).ok_or(miss)
             });
         }
         if opened.is_stream() {
-            return Ok(Answer::bare(Ok(Value::Null), &opened));
+            return Ok(Answer::bare(Ok(Value::Null), &opened.exchange, opened.latency()));
         }
         let body = opened.body().await?;
         match json::parse(&body) {
-            Ok(result) if opened.response.status.is_success() => Ok(Answer::bare(Ok(result), &opened)),
+            Ok(result) if opened.response.status.is_success() => {
+                Ok(Answer::bare(Ok(result), &opened.exchange, opened.latency()))
+            }
             Err(fault) if opened.response.status.is_success() => Err(Miss::unparsed(fault, &opened.exchange)),
             parsed => match parsed.ok().as_ref().and_then(http_json_error) {
-                Some(error) => Ok(Answer::bare(Err(error), &opened)),
+                Some(error) => Ok(Answer::bare(Err(error), &opened.exchange, opened.latency())),
                 None => Err(opened.refusal(body)),
             },
         }
@@ -147,7 +179,13 @@ impl Binding {
         if let Some(tenant) = self.tenant.as_ref().filter(|_| self.is_v1()) {
             params["tenant"] = json!(tenant);
         }
-        Request::post_json(self.url.clone(), rpc::request(1, self.name_of(operation), params))
+        Request::post_json(self.url.clone(), self.pending().request(self.name_of(operation), params))
+    }
+
+    /// Each request has its own reply, so one id serves them all.
+    fn pending(&self) -> Pending {
+        let id = if self.has_text_ids { json!("5f0c6d4e-7a31-4b58-9c27-a55a70000001") } else { json!(1) };
+        Pending { id, insists_on_id: false }
     }
 
     fn resource(&self, segments: &[&str]) -> Url {

@@ -1,4 +1,4 @@
-//! Finding the Agent Card: where the listing says, under the URL's path, then at its origin.
+//! Finding the Agent Card: where the listing says, under the URL's path, at the URL itself, then at its origin.
 
 use assay_model::card::Card;
 use assay_model::{EndpointUrl, Exchange};
@@ -9,13 +9,15 @@ use url::Url;
 use super::binding::VERSION_HEADER;
 use crate::miss::Miss;
 use crate::rules;
-use crate::visit::Visit;
+use crate::validation::Digest;
+use crate::visit::{Fetched, Visit};
 
 const CURRENT_NAME: &str = "/.well-known/agent-card.json";
 const OLD_NAME: &str = "/.well-known/agent.json";
 
 pub(super) struct Found {
     pub json: Value,
+    pub digest: Digest,
     pub url: Url,
     pub exchange: Exchange,
     /// Found at a place that belongs to the target, rather than at an origin that it may share.
@@ -24,7 +26,7 @@ pub(super) struct Found {
 }
 
 pub(super) async fn find(visit: &mut Visit<'_>) -> Result<Found, Miss> {
-    let origin = visit.target.url.as_url().origin();
+    let (given, origin) = (visit.target.url.as_url(), visit.target.url.as_url().origin());
     let mut misses: Vec<(Url, Miss)> = Vec::new();
     for (url, is_for_target) in places(visit) {
         let is_hopeless = |(tried, miss): &(Url, Miss)| {
@@ -34,15 +36,20 @@ pub(super) async fn find(visit: &mut Visit<'_>) -> Result<Found, Miss> {
             continue;
         }
         match visit.get_json(Request::get_json(url.clone()).header(VERSION_HEADER, "1.0")).await {
-            Ok((json, opened)) if Card::resembles(&json) => {
+            Ok(Fetched { json, digest, opened }) if is_card(&json, url == *given && !is_card_url(given)) => {
+                visit.note_redirects(&opened);
                 let current = url.as_str().replace(OLD_NAME, CURRENT_NAME);
                 let is_only_at_old_path =
                     misses.iter().any(|(tried, miss)| tried.as_str() == current && miss.is_fault());
-                return Ok(Found { json, url, exchange: opened.exchange, is_for_target, is_only_at_old_path });
+                return Ok(Found { json, digest, url, exchange: opened.exchange, is_for_target, is_only_at_old_path });
             }
-            Ok((_, opened)) => misses
+            Err(miss) if miss.exchange.status == Some(429) || miss.is_unconnected() && url.origin() == origin => {
+                return Err(miss);
+            }
+            // Most URLs are an endpoint's, so it says nothing that this one is no card's.
+            _ if url == *given && !is_card_url(given) => {}
+            Ok(Fetched { opened, .. }) => misses
                 .push((url, Miss::defect(rules::NOT_PROTOCOL, "the document is not an Agent Card", &opened.exchange))),
-            Err(miss) if miss.exchange.status == Some(429) => return Err(miss),
             Err(miss) => misses.push((url, miss)),
         }
     }
@@ -53,6 +60,12 @@ pub(super) async fn find(visit: &mut Visit<'_>) -> Result<Found, Miss> {
         || Miss::defect(rules::CARD_MISSING, "there is nowhere to look for a card", &Exchange::default()),
         |(_, miss)| miss,
     ))
+}
+
+/// An MCP server may describe itself at its own URL, with a name and capabilities too.
+fn is_card(json: &Value, is_at_given_url: bool) -> bool {
+    let has_skills = json["skills"].is_array() || json["supportedInterfaces"].is_array();
+    Card::resembles(json) && (has_skills || !is_at_given_url)
 }
 
 /// Whether two URLs are one endpoint, allowing for the names of this machine.
@@ -92,7 +105,8 @@ fn places(visit: &Visit<'_>) -> Vec<(Url, bool)> {
     };
     let mut places: Vec<(Url, bool)> =
         visit.target.card_url.iter().map(|listed| (listed.as_url().clone(), true)).collect();
-    for place in [Some(path), parent, Some("")].into_iter().flatten().flat_map(under) {
+    let above = [parent, Some("")].into_iter().flatten().flat_map(under);
+    for place in under(path).into_iter().chain([(url.clone(), true)]).chain(above) {
         if places.iter().all(|(known, _)| *known != place.0) {
             places.push(place);
         }

@@ -1,14 +1,17 @@
 //! The safe call: looking up a task that does not exist. It proves a live A2A handler and runs nothing.
 
 use assay_model::card::A2aVersion;
-use assay_model::{CallKind, CallOutcome, Lenient};
+use assay_model::{CallKind, CallOutcome, Lenient, Transport};
+use serde_json::Value;
 use uuid::Uuid;
 
 use super::binding::{Binding, Operation, TASK_NOT_FOUND, UNSUPPORTED, says_task_not_found};
-use crate::miss::Miss;
-use crate::report::Report;
-use crate::rpc::Answer;
-use crate::rules::{self, Rule};
+use super::message;
+use crate::clients::{self, Clients};
+use crate::findings::{Defect, Loss};
+use crate::miss::{Cause, Miss};
+use crate::rpc::{Answer, RpcError};
+use crate::rules;
 use crate::visit::Visit;
 
 /// A reply that shows an A2A handler at work.
@@ -16,6 +19,8 @@ pub(super) struct Reply {
     binding: Binding,
     answer: Answer,
     sign: Sign,
+    /// What it did with the other kind of request id, and the clients that send that kind.
+    id_refusal: Option<(&'static str, Clients)>,
 }
 
 /// How good a sign of life a reply is, best first.
@@ -24,6 +29,8 @@ enum Sign {
     NotFound,
     NotFoundByAnotherCode,
     Unsupported,
+    /// Its refusal names the method by which it takes messages.
+    OnlyMessages,
     InventedTask,
     /// Any JSON-RPC server says this, so it counts only beside a card.
     UnknownMethod,
@@ -32,9 +39,9 @@ enum Sign {
 /// Asks in the binding's dialect and, unless that settles it, in the other.
 pub(super) async fn attempt(visit: &mut Visit<'_>, binding: Binding, has_card: bool) -> Result<Reply, Miss> {
     let other = binding.in_other_dialect();
-    let first = ask(visit, binding, has_card).await;
+    let first = ask_as_each_client(visit, binding, has_card).await;
     match &first {
-        Ok(reply) if reply.sign <= Sign::NotFoundByAnotherCode => return first,
+        Ok(reply) if reply.is_sound() || reply.sign == Sign::OnlyMessages => return first,
         Err(miss) if miss.is_final() || miss.timed_out().is_some() => return first,
         _ => {}
     }
@@ -47,9 +54,46 @@ pub(super) async fn attempt(visit: &mut Visit<'_>, binding: Binding, has_card: b
     }
 }
 
-async fn ask(visit: &mut Visit<'_>, binding: Binding, has_card: bool) -> Result<Reply, Miss> {
-    let answer = binding.ask(visit, binding.about_task(Operation::GetTask, &Uuid::new_v4().to_string())).await?;
+/// Asks with a numeric id, and with a string too if that fails or it is time to check.
+async fn ask_as_each_client(visit: &mut Visit<'_>, binding: Binding, has_card: bool) -> Result<Reply, Miss> {
+    let (with_text, has_ids) = (binding.with_text_ids(), binding.transport == Transport::JsonRpc);
+    let first = ask(visit, binding, has_card).await;
+    let is_worth_asking = match &first {
+        Ok(reply) => visit.is_due(rules::REQUEST_ID) && reply.sign != Sign::OnlyMessages,
+        Err(miss) => !miss.is_final() && miss.timed_out().is_none() && miss.exchange.status != Some(404),
+    };
+    if !(has_card && has_ids && is_worth_asking) {
+        return first;
+    }
+    let second = ask(visit, with_text, has_card).await;
+    let is_refused = |outcome: &Result<Reply, Miss>| outcome.as_ref().map_or_else(Miss::is_fault, |it| !it.is_sound());
+    match (is_refused(&first), is_refused(&second), first, second) {
+        (true, false, _, Ok(reply)) => Ok(Reply { id_refusal: Some(("a number", clients::A2A_JAVASCRIPT)), ..reply }),
+        (false, true, Ok(reply), _) => Ok(Reply { id_refusal: Some(("a string", clients::A2A_PYTHON)), ..reply }),
+        (.., first, _) => first,
+    }
+}
+
+async fn ask(visit: &mut Visit<'_>, mut binding: Binding, has_card: bool) -> Result<Reply, Miss> {
+    let started = tokio::time::Instant::now();
+    let answer = binding.ask(visit, binding.about_task(Operation::GetTask, &Uuid::new_v4().to_string())).await;
+    let refusal = answer.as_ref().map_or_else(|miss| Some(miss.clone()), |answer| answer.result().err());
+    if let Some(miss) = refusal.filter(|miss| has_card && miss.is_fault()) {
+        let names = |methods: [&str; 2]| {
+            methods.iter().any(|method| miss.exchange.reply_body.as_ref().is_some_and(|body| body.contains(method)))
+        };
+        let (sends, streams) =
+            (names(["message/send", "SendMessage"]), names(["message/stream", "SendStreamingMessage"]));
+        if sends || streams {
+            binding.only_streams = !sends;
+            let error = RpcError { code: 0, message: miss.seen(), data: Value::Null };
+            let answer = answer.unwrap_or_else(|_| Answer::bare(Err(error), &miss.exchange, started.elapsed()));
+            return Ok(Reply { binding, answer, sign: Sign::OnlyMessages, id_refusal: None });
+        }
+    }
+    let answer = answer?;
     let sign = match &answer.outcome {
+        Err(error) if error.asks_for_login() => return Err(Miss::new(Cause::Rpc(error.clone()), &answer.exchange)),
         Err(error) if error.code == TASK_NOT_FOUND && means_not_found(&error.message, answer.exchange.status) => {
             Sign::NotFound
         }
@@ -65,7 +109,7 @@ async fn ask(visit: &mut Visit<'_>, binding: Binding, has_card: bool) -> Result<
             ));
         }
     };
-    Ok(Reply { binding, answer, sign })
+    Ok(Reply { binding, answer, sign, id_refusal: None })
 }
 
 /// Gateways and MCP servers use the same code for sessions, logins and time-outs.
@@ -77,11 +121,16 @@ fn means_not_found(message: &str, http_status: Option<u16>) -> bool {
 }
 
 impl Reply {
+    fn is_sound(&self) -> bool {
+        self.sign <= Sign::NotFoundByAnotherCode
+    }
+
     /// Reports it, against the version that the card declared, and returns the binding that worked.
-    pub fn record(self, report: &mut Report, declared: Option<A2aVersion>) -> Binding {
-        let Self { binding, answer, sign } = self;
-        let method = binding.name_of(Operation::GetTask);
-        answer.credit(report);
+    pub fn record(self, visit: &mut Visit<'_>, declared: Option<A2aVersion>) -> Binding {
+        let Self { binding, answer, sign, id_refusal } = self;
+        let (method, will_send) = (binding.name_of(Operation::GetTask), message::text(visit).is_some());
+        let report = &mut visit.report;
+        answer.credit(report, binding.envelope(), Loss::Everything);
         report.findings.ran(rules::TASK_LOOKUP);
         report.reached = binding.url.clone();
         report.probe.transport = Some(binding.transport);
@@ -89,24 +138,33 @@ impl Reply {
         if let Some(declared) = declared {
             report.findings.ran(rules::DECLARED_BEHAVIOUR);
             if declared != binding.version {
-                report.blame(
-                    rules::VERSION_MISMATCH,
-                    format!("the card says {declared}, but the server speaks {}", binding.version),
+                let seen = format!("the card says {declared}, but the server speaks {}", binding.version);
+                report.record(
+                    Defect::new(rules::VERSION_MISMATCH, seen).breaks(clients::A2A, Loss::Everything),
                     &answer.exchange,
                 );
             }
         }
-        let (flaw, outcome): (Option<&Rule>, _) = match sign {
-            Sign::NotFound => (None, CallOutcome::Completed),
-            Sign::NotFoundByAnotherCode => (Some(rules::LOOKUP_CODE), CallOutcome::Completed),
-            Sign::Unsupported => (Some(rules::LOOKUP_CODE), CallOutcome::Failed),
-            Sign::InventedTask | Sign::UnknownMethod => (Some(rules::LOOKUP_BROKEN), CallOutcome::Failed),
-        };
-        if let Some(rule) = flaw {
-            let said =
-                answer.outcome.as_ref().err().map_or("a task that was never created".to_owned(), ToString::to_string);
-            report.blame(rule, format!("{method} answered with {said}"), &answer.exchange);
+        if let Some((kind, breaks)) = id_refusal {
+            let defect = Defect::new(rules::REQUEST_ID, format!("it fails a request whose `id` is {kind}"));
+            report.record(defect.breaks(breaks, Loss::Everything), &answer.exchange);
         }
+        let said =
+            answer.outcome.as_ref().err().map_or("a task that was never created".to_owned(), ToString::to_string);
+        let defect = |rule| Defect::new(rule, format!("{method} answered with {said}"));
+        let defect = match sign {
+            Sign::NotFound => None,
+            Sign::NotFoundByAnotherCode | Sign::Unsupported => Some(defect(rules::LOOKUP_CODE)),
+            Sign::OnlyMessages => {
+                let seen = format!("it refuses {method}, and says that it takes {}", binding.name_of(Operation::Send));
+                Some(Defect::new(rules::LOOKUP_BROKEN, seen).tolerable())
+            }
+            // The message will show whether it is an agent.
+            Sign::InventedTask | Sign::UnknownMethod if will_send => Some(defect(rules::LOOKUP_BROKEN).tolerable()),
+            Sign::InventedTask | Sign::UnknownMethod => Some(defect(rules::LOOKUP_BROKEN)),
+        };
+        defect.into_iter().for_each(|defect| report.record(defect, &answer.exchange));
+        let outcome = if sign <= Sign::NotFoundByAnotherCode { CallOutcome::Completed } else { CallOutcome::Failed };
         report.time(CallKind::Safe, method, outcome, answer.latency);
         binding
     }

@@ -9,20 +9,28 @@ use tokio::time::Instant;
 use uuid::Uuid;
 
 use super::binding::{Binding, Operation};
+use crate::findings::{Findings, Loss};
 use crate::miss::Miss;
 use crate::report::Report;
 use crate::rpc::Answer;
+use crate::types::{self, Document, Reading};
 use crate::visit::Visit;
 use crate::{payment, rules};
 
+/// The message that the operator gave, for this agent or for all.
+pub(super) fn text<'a>(visit: &Visit<'a>) -> Option<&'a str> {
+    visit.target.call.message.as_deref().or(visit.prober.call.message.as_deref())
+}
+
 pub(super) async fn send(visit: &mut Visit<'_>, binding: &Binding, card: &Value) {
-    let Some(text) = visit.target.call.message.as_ref().or(visit.prober.call.message.as_ref()) else { return };
+    let Some(text) = text(visit) else { return };
     let method = binding.name_of(Operation::Send);
     let started = Instant::now();
     match follow(visit, binding, text).await {
-        Ok(answer) => {
-            answer.credit(&mut visit.report);
-            if let Some(outcome) = judge(&mut visit.report, binding, &answer, card) {
+        Ok((answer, operation)) => {
+            answer.credit(&mut visit.report, binding.envelope(), Loss::Everything);
+            check_types(&mut visit.report, binding, operation, &answer);
+            if let Some(outcome) = judge(&mut visit.report, &answer, card) {
                 visit.report.time(CallKind::Real, method, outcome, answer.latency);
             }
         }
@@ -30,20 +38,22 @@ pub(super) async fn send(visit: &mut Visit<'_>, binding: &Binding, card: &Value)
     }
 }
 
-/// The last answer about the task, timed from the message.
-async fn follow(visit: &mut Visit<'_>, binding: &Binding, text: &str) -> Result<Answer, Miss> {
+/// The last answer about the task, timed from the message, and the operation that it answers.
+async fn follow(visit: &mut Visit<'_>, binding: &Binding, text: &str) -> Result<(Answer, Operation), Miss> {
     let patience = visit.prober.limits.reply.time.min(visit.session.budget_left() / 2);
     let mut answer = binding.ask(visit, binding.sending(params(binding, text))).await?;
     let (first, polling_since, mut pause) = (answer.latency, Instant::now(), Duration::from_millis(100));
+    let mut operation = Operation::Send;
     loop {
         let task = unwrapped(answer.result()?);
         let Some(id) = task.text("id").filter(|_| is_running(task) && first + polling_since.elapsed() < patience)
         else {
-            return Ok(answer);
+            return Ok((answer, operation));
         };
         tokio::time::sleep(pause).await;
         pause = (pause * 2).min(Duration::from_secs(1));
-        let next = binding.ask(visit, binding.about_task(Operation::GetTask, id)).await?;
+        operation = Operation::GetTask;
+        let next = binding.ask(visit, binding.about_task(operation, id)).await?;
         answer = next.timed(first + polling_since.elapsed());
     }
 }
@@ -66,7 +76,11 @@ fn params(binding: &Binding, text: &str) -> Value {
 
 /// The Task or Message itself, which 1.0 and HTTP+JSON wrap.
 fn unwrapped(result: &Value) -> &Value {
-    ["task", "message", "msg"].into_iter().map(|field| &result[field]).find(|inner| inner.is_object()).unwrap_or(result)
+    ["task", "message", "msg", "statusUpdate"]
+        .into_iter()
+        .map(|field| &result[field])
+        .find(|inner| inner.is_object())
+        .unwrap_or(result)
 }
 
 /// A task's state in the spelling of 0.3.
@@ -78,25 +92,33 @@ fn is_running(task: &Value) -> bool {
     matches!(state(task).as_deref(), Some("submitted" | "working"))
 }
 
+fn check_types(report: &mut Report, binding: &Binding, operation: Operation, answer: &Answer) {
+    let result = answer.outcome.as_ref().unwrap_or(&Value::Null);
+    let is_task = result["kind"] == "task" || unwrapped(result).get("status").is_some();
+    let (document, value): (&Document, _) = match (binding.version, binding.transport) {
+        _ if result["kind"] == "status-update" || result["statusUpdate"].is_object() => return,
+        (A2aVersion::V1_0, _) if operation == Operation::GetTask => (&types::a2a::BARE_TASK, result),
+        (A2aVersion::V1_0, _) => (&types::a2a::REPLY, result),
+        (A2aVersion::V0_2 | A2aVersion::V0_3, Transport::JsonRpc) if is_task => (&types::a2a::OLD_TASK_REPLY, result),
+        (A2aVersion::V0_2 | A2aVersion::V0_3, Transport::JsonRpc) => (&types::a2a::OLD_MESSAGE_REPLY, result),
+        _ if is_task => (&types::a2a::EARLY_TASK, unwrapped(result)),
+        _ => (&types::a2a::EARLY_MESSAGE, unwrapped(result)),
+    };
+    let reading = Reading::of_result(binding.name_of(operation), report.audience, Loss::Everything);
+    let root = if binding.transport == Transport::HttpJson { "" } else { reading.root };
+    let mut findings = Findings::default();
+    Reading { root, ..reading }.check(document, value, &mut findings);
+    report.record_all(findings, &answer.exchange);
+}
+
 /// `None` where the agent asked to be paid, or for credentials, instead of working.
-fn judge(report: &mut Report, binding: &Binding, answer: &Answer, card: &Value) -> Option<CallOutcome> {
+fn judge(report: &mut Report, answer: &Answer, card: &Value) -> Option<CallOutcome> {
     let reply = unwrapped(answer.outcome.as_ref().unwrap_or(&Value::Null));
     if let Some(terms) = payment::x402::read(&reply["status"]["message"]["metadata"]["x402.payment.required"]) {
         terms.demand(report);
         return None;
     }
     let state = state(reply);
-    let required: &[&str] = match (&state, binding.version, binding.transport) {
-        (Some(_), A2aVersion::V0_2 | A2aVersion::V0_3, Transport::JsonRpc) => &["kind", "id", "contextId"],
-        (Some(_), ..) => &["id"],
-        (None, A2aVersion::V1_0, _) => &["messageId", "role", "parts"],
-        (None, _, Transport::HttpJson) => &["messageId", "role", "content"],
-        (None, ..) => &["kind", "messageId", "role", "parts"],
-    };
-    for field in required.iter().filter(|field| reply[**field].is_null()) {
-        let what = if state.is_some() { "Task" } else { "Message" };
-        report.blame(rules::REPLY_SHAPE, format!("the {what} in the reply has no `{field}`"), &answer.exchange);
-    }
     check_output_modes(report, reply, card);
     Some(match state.as_deref() {
         None if parts(reply).next().is_none() => CallOutcome::Failed,

@@ -7,7 +7,6 @@ mod locate;
 mod lookup;
 mod message;
 mod security;
-mod shape;
 mod signature;
 mod validate;
 
@@ -17,24 +16,34 @@ use assay_net::{Error, Reach};
 use serde_json::Value;
 use tokio::time::Instant;
 
+use crate::findings::{Defect, Findings, Loss};
 use crate::miss::Miss;
-use crate::payment;
-use crate::report::Findings;
-use crate::rules::{self, Rule};
 use crate::visit::Visit;
+use crate::{clients, payment, rules};
 use binding::{Binding, Operation};
 use interfaces::Interfaces;
 use locate::Found;
 pub(crate) use locate::is_card_url;
 
+const OTHER_ORIGIN: &str = "Behind a proxy, set the URL that the card advertises to the proxy's. If clients really \
+                            do use that other address, let Assay reach it with `--allow`.";
+
 /// Every defect of an Agent Card, by the rules of its own version.
 pub fn card_findings(card: &Value) -> Vec<Finding> {
     let mut findings = Findings::default();
-    validate::card(card, Card::read(card).version, &mut findings);
-    findings.into_list()
+    validate::card(card, Card::read(card).version, clients::NONE, &mut findings);
+    let unfolded = |finding: Finding| {
+        let alone = Finding { more: 0, repeats: Vec::new(), ..finding.clone() };
+        let repeats = finding.repeats.iter().map(|repeat| (repeat.seen.clone(), repeat.pointer.clone()));
+        let rest = (finding.unlisted() > 0).then(|| (format!("and {} more of this kind", finding.unlisted()), None));
+        let others = repeats.chain(rest).map(|(seen, pointer)| Finding { seen, pointer, ..alone.clone() });
+        std::iter::once(alone.clone()).chain(others).collect::<Vec<_>>()
+    };
+    findings.into_list().into_iter().flat_map(unfolded).collect()
 }
 
 pub(crate) async fn probe(visit: &mut Visit<'_>) {
+    visit.report.judged_by(clients::A2A);
     match locate::find(visit).await {
         Ok(found) => with_card(visit, found).await,
         Err(miss) if is_card_url(visit.target.url.as_url()) => visit.conclude(miss).await,
@@ -44,7 +53,10 @@ pub(crate) async fn probe(visit: &mut Visit<'_>) {
 }
 
 async fn without_card(visit: &mut Visit<'_>, card_miss: Miss) {
-    let flaw = card_miss.is_fault().then(|| (rules::CARD_MISSING, format!("no Agent Card: {}", card_miss.seen())));
+    let flaw = card_miss.is_fault().then(|| {
+        let defect = Defect::new(rules::CARD_MISSING, format!("no Agent Card: {}", card_miss.seen()));
+        defect.breaks(clients::A2A, Loss::Everything)
+    });
     match call_listed_url(visit, flaw).await {
         Ok(()) => {}
         // The card is gated or hidden, and with it where the endpoint is.
@@ -69,7 +81,7 @@ async fn with_card(visit: &mut Visit<'_>, found: Found) {
     let foreign = interfaces.foreign.first().filter(|_| interfaces.callable.is_empty());
     if is_shared || foreign.is_some() {
         let seen = format!("the card at {} does not name this URL", found.url);
-        let Err(miss) = call_listed_url(visit, Some((rules::CARD_ELSEWHERE, seen.clone()))).await else { return };
+        let Err(miss) = call_listed_url(visit, Some(Defect::new(rules::CARD_ELSEWHERE, &seen))).await else { return };
         return match foreign.filter(|_| !is_shared && miss.status() == Status::Reachable) {
             Some(foreign) => visit.report.findings.add(rules::OTHER_DOMAIN, format!("the card names {}", foreign.url)),
             None => {
@@ -82,7 +94,10 @@ async fn with_card(visit: &mut Visit<'_>, found: Found) {
     declare(visit, &found, &card).await;
 
     for interface in &interfaces.unusable {
-        visit.report.blame(rules::CARD_ADDRESS, format!("the card advertises {}", interface.url), &found.exchange);
+        let is_preferred = card.interfaces.first() == Some(interface);
+        let stranded = clients::A2A.when(interfaces.callable.is_empty()) | clients::A2A_1.when(is_preferred);
+        let defect = Defect::new(rules::CARD_ADDRESS, format!("the card advertises {}", interface.url));
+        visit.report.record(defect.breaks(stranded, Loss::Everything), &found.exchange);
     }
     if interfaces.is_grpc_only {
         visit.report.probe.transport = Some(Transport::Grpc);
@@ -100,10 +115,10 @@ async fn with_card(visit: &mut Visit<'_>, found: Found) {
 }
 
 /// With no card to go by. If the URL does speak A2A, `flaw` is what that shows about its card.
-async fn call_listed_url(visit: &mut Visit<'_>, flaw: Option<(&'static Rule, String)>) -> Result<(), Miss> {
+async fn call_listed_url(visit: &mut Visit<'_>, flaw: Option<Defect>) -> Result<(), Miss> {
     let listed = Binding::assumed(visit.target.url.as_url().clone(), visit.target.transport);
-    let binding = lookup::attempt(visit, listed, false).await?.record(&mut visit.report, None);
-    flaw.into_iter().for_each(|(rule, seen)| visit.report.findings.add(rule, seen));
+    let binding = lookup::attempt(visit, listed, false).await?.record(visit, None);
+    flaw.into_iter().for_each(|flaw| visit.report.findings.record(flaw));
     message::send(visit, &binding, &Value::Null).await;
     Ok(())
 }
@@ -111,12 +126,20 @@ async fn call_listed_url(visit: &mut Visit<'_>, flaw: Option<(&'static Rule, Str
 /// Checks the card and records what it declares.
 async fn declare(visit: &mut Visit<'_>, found: &Found, card: &Card) {
     let card_signature = signature::verify(visit, &found.json, &found.url).await;
+    let audience = if card.version == A2aVersion::V1_0 { clients::A2A_1 } else { clients::A2A };
+    visit.report.judged_by(audience);
+    visit.validate(found.digest, Loss::Everything, &found.exchange, |findings| {
+        validate::card(&found.json, card.version, audience, findings);
+    });
     let report = &mut visit.report;
-    validate::card(&found.json, card.version, &mut report.findings);
-    if card.version >= A2aVersion::V0_3 && found.is_only_at_old_path {
-        report
-            .findings
-            .add(rules::CARD_PATH, format!("a {} card is served only at {}", card.version, found.url.path()));
+    [rules::CARD_FIELDS, rules::CARD_SKILLS, rules::CARD_INTERFACES].into_iter().for_each(|it| report.findings.ran(it));
+    if security::is_declared(&found.json) {
+        report.findings.ran(rules::CARD_SECURITY);
+    }
+    if found.is_only_at_old_path {
+        // A client finds it only if it is given the card's own URL.
+        let defect = Defect::new(rules::CARD_PATH, format!("the card is served only at {}", found.url.path()));
+        report.record(defect.breaks(audience, Loss::Part), &found.exchange);
     }
     report.probe.protocol_version = Some(card.version.to_string());
     report.probe.payment = payment::in_card(&found.json);
@@ -141,9 +164,13 @@ async fn call(visit: &mut Visit<'_>, bindings: Vec<Binding>, json: &Value, card:
         match lookup::attempt(visit, binding.clone(), true).await {
             Ok(reply) => {
                 for (dead, miss, _) in misses.iter().filter(|(_, miss, _)| miss.is_fault()) {
-                    visit.report.blame(rules::INTERFACE_DEAD, format!("{}: {}", dead.url, miss.seen()), &miss.exchange);
+                    // Clients take the first that the card names, unless they are told to prefer another binding.
+                    let is_preferred = card.interfaces.first().is_some_and(|first| dead.is_for(first));
+                    let loss = if dead.transport == binding.transport { Loss::Everything } else { Loss::Part };
+                    let defect = Defect::new(rules::INTERFACE_DEAD, format!("{}: {}", dead.url, miss.seen()));
+                    visit.report.record(defect.breaks(clients::A2A_1.when(is_preferred), loss), &miss.exchange);
                 }
-                let binding = reply.record(&mut visit.report, Some(binding.version));
+                let binding = reply.record(visit, Some(binding.version));
                 if security::is_demanded(json) && !visit.has_credentials {
                     visit
                         .report
@@ -184,6 +211,25 @@ async fn call(visit: &mut Visit<'_>, bindings: Vec<Binding>, json: &Value, card:
                 .report
                 .findings
                 .add(rules::CARD_ADDRESS, format!("the card advertises {}, which is at {address}", binding.url));
+        }
+        Some(Error::Forbidden(_) | Error::Offline(_)) => {
+            let (named, given) = (binding.url.origin(), visit.target.url.as_url().origin());
+            let (named, given) = (named.ascii_serialization(), given.ascii_serialization());
+            let seen = format!("the card names another origin, {named}, than the {given} that served it");
+            let fix = |defect: Defect| match miss.net_error() {
+                Some(Error::Forbidden(_)) => defect.fix(OTHER_ORIGIN),
+                _ => defect,
+            };
+            let defect = miss.as_defect().map(|defect| fix(defect.seen(&seen)));
+            visit.conclude_with(miss, defect).await;
+        }
+        // It may take nothing but messages.
+        None if miss.is_fault() && !miss.is_final() && message::text(visit).is_some() => {
+            message::send(visit, &binding, json).await;
+            if visit.report.spoke {
+                let seen = format!("{} failed: {}", binding.name_of(Operation::GetTask), miss.seen());
+                visit.report.findings.record(Defect::new(rules::LOOKUP_BROKEN, seen).tolerable());
+            }
         }
         _ if miss.is_fault() => {
             visit

@@ -1,112 +1,88 @@
-//! An Agent Card against the rules of its version.
+//! An Agent Card against the rules of its version, and against what each client needs of it.
 
 use std::collections::HashSet;
 
 use assay_model::Lenient;
-use assay_model::card::A2aVersion::{self, V0_1, V0_2, V0_3, V1_0};
+use assay_model::card::A2aVersion;
 use serde_json::Value;
 
-use super::security;
-use super::shape::{Kind, Shape};
-use crate::report::Findings;
+use crate::clients::{self, Clients};
+use crate::findings::{Defect, Findings, Loss};
 use crate::rules;
+use crate::types::{self, Edition, Reading};
 
-pub(super) fn card(json: &Value, version: A2aVersion, findings: &mut Findings) {
-    for check in [rules::CARD_FIELDS, rules::CARD_SKILLS, rules::CARD_INTERFACES] {
-        findings.ran(check);
-    }
-    let card =
-        &mut Shape { json, findings, rule: rules::CARD_FIELD, path: String::new(), forbids_empty: version == V1_0 };
-    // Late 0.2 added `protocolVersion`, and with it extensions, icons and further interfaces.
-    let is_extended = version >= V0_3 || (version == V0_2 && json.get("protocolVersion").is_some());
+const OVER_HTTP: [&str; 2] = ["JSONRPC", "HTTP+JSON"];
 
-    card.required(Kind::Text, &["name", "version"]);
-    card.fields(version >= V0_2, Kind::Text, &["description"]);
-    card.fields(version >= V0_2, Kind::Texts, &["defaultInputModes", "defaultOutputModes"]);
-    card.required(Kind::Object, &["capabilities"]);
-    card.required(Kind::List, &["skills"]);
-    card.optional(Kind::Text, &["documentationUrl"]);
-    card.optional(Kind::Object, &["provider"]);
-    card.within("provider", rules::CARD_FIELD, |provider| {
-        provider.required(Kind::Text, &["organization"]);
-        provider.fields(version >= V0_2, Kind::Text, &["url"]);
-    });
-    card.within("capabilities", rules::CARD_FIELD, |capabilities| {
-        let by_version = if version == V1_0 { "extendedAgentCard" } else { "stateTransitionHistory" };
-        capabilities.optional(Kind::Flag, &["streaming", "pushNotifications", by_version]);
-        if is_extended {
-            capabilities.optional(Kind::List, &["extensions"]);
-            capabilities.each("extensions", rules::CARD_FIELD, |extension| {
-                extension.fields(version < V1_0, Kind::Text, &["uri"]);
-                extension.optional(Kind::Text, &["description"]);
-                extension.optional(Kind::Flag, &["required"]);
-                extension.optional(Kind::Object, &["params"]);
-            });
-        }
-    });
-    if is_extended {
-        card.optional(Kind::Text, &["iconUrl", "protocolVersion"]);
-        card.optional(Kind::Flag, &["supportsAuthenticatedExtendedCard"]);
-        check_version(card);
+/// With no `audience`, the card is held to the specification alone.
+pub(super) fn card(json: &Value, version: A2aVersion, audience: Clients, findings: &mut Findings) {
+    let reading = Reading::of_card(audience, Edition::of_card(json, version));
+    let document = if version == A2aVersion::V1_0 { &types::card::V1 } else { &types::card::BEFORE_1 };
+    reading.check(document, json, findings);
+    if version == A2aVersion::V0_1 {
+        reading.check(&types::card::AUTHENTICATION, json, findings);
     }
-    if version >= V0_3 {
-        card.optional(Kind::List, &["signatures"]);
-        card.each("signatures", rules::CARD_FIELD, |signature| {
-            signature.required(Kind::Text, &["protected", "signature"]);
-            signature.optional(Kind::Object, &["header"]);
-        });
-    }
-    skills(card, version);
-    card.rule = rules::INTERFACE_FIELD;
-    interfaces(card, version, is_extended);
-    card.rule = rules::SECURITY_SCHEME;
-    security::validate(card, version);
-}
-
-fn skills(card: &mut Shape<'_>, version: A2aVersion) {
     let mut ids = HashSet::new();
-    card.each("skills", rules::SKILL_FIELD, |skill| {
-        skill.required(Kind::Text, &["id", "name"]);
-        skill.fields(version > V0_1, Kind::Text, &["description"]);
-        skill.fields(version > V0_1, Kind::Texts, &["tags"]);
-        skill.optional(Kind::Texts, &["examples", "inputModes", "outputModes"]);
-        if let Some(id) = skill.json.string("id").filter(|id| !ids.insert(id.clone())) {
-            skill.findings.add(rules::SKILL_DUPLICATE, format!("two skills have the id `{id}`"));
+    for (position, skill) in json.list("skills").iter().enumerate() {
+        if let Some(id) = skill.text("id").filter(|id| !ids.insert(*id)) {
+            let defect = Defect::new(rules::SKILL_DUPLICATE, format!("two skills have the id `{id}`"));
+            findings.record(defect.at(&format!("/skills/{position}/id")));
         }
-    });
-}
-
-fn interfaces(card: &mut Shape<'_>, version: A2aVersion, is_extended: bool) {
-    let json = card.json;
-    let bindings: Vec<&str> = if version == V1_0 {
-        card.required(Kind::List, &["supportedInterfaces"]);
-        card.each("supportedInterfaces", rules::INTERFACE_FIELD, |interface| {
-            interface.required(Kind::Text, &["url", "protocolBinding", "protocolVersion"]);
-            interface.optional(Kind::Text, &["tenant"]);
-            check_version(interface);
-        });
-        json.list("supportedInterfaces").iter().filter_map(|interface| interface.text("protocolBinding")).collect()
-    } else {
-        card.required(Kind::Text, &["url"]);
-        if is_extended {
-            card.optional(Kind::Text, &["preferredTransport"]);
-            card.optional(Kind::List, &["additionalInterfaces"]);
-            card.each("additionalInterfaces", rules::INTERFACE_FIELD, |interface| {
-                interface.required(Kind::Text, &["url", "transport"])
-            });
-        }
-        let additional = json.list("additionalInterfaces").iter().filter_map(|interface| interface.text("transport"));
-        additional.chain([json.text("preferredTransport").unwrap_or("JSONRPC")]).collect()
-    };
-    if !bindings.is_empty() && !bindings.iter().any(|binding| matches!(*binding, "JSONRPC" | "HTTP+JSON" | "GRPC")) {
-        card.findings.add(rules::BINDING, format!("the card offers only {}", bindings.join(", ")));
     }
+    check_offers(&offers(json), audience, findings);
 }
 
-fn check_version(shape: &mut Shape<'_>) {
-    if let Some(claimed) = shape.json.text("protocolVersion").filter(|claimed| A2aVersion::parse(claimed).is_none()) {
-        shape
-            .findings
-            .add(rules::CARD_VERSION, format!("`{}protocolVersion` is `{claimed}`, which A2A never had", shape.path));
+/// An interface, as clients read it when they choose one.
+struct Offer<'a> {
+    binding: &'a str,
+    version: Option<&'a str>,
+    /// The pointer to the object that states the version.
+    versioned_at: String,
+}
+
+fn offers(json: &Value) -> Vec<Offer<'_>> {
+    let listed = json.list("supportedInterfaces");
+    if !listed.is_empty() {
+        let with_url = listed.iter().enumerate().filter(|(_, interface)| interface.text("url").is_some());
+        return with_url
+            .map(|(position, interface)| Offer {
+                binding: interface.text("protocolBinding").unwrap_or("no binding"),
+                version: interface.text("protocolVersion"),
+                versioned_at: format!("/supportedInterfaces/{position}"),
+            })
+            .collect();
+    }
+    let additional = json.list("additionalInterfaces").iter().filter_map(|interface| interface.text("transport"));
+    let bindings = [json.text("preferredTransport").unwrap_or("JSONRPC")].into_iter().chain(additional);
+    let offer = |binding| Offer { binding, version: json.text("protocolVersion"), versioned_at: String::new() };
+    bindings.map(offer).filter(|_| json.text("url").is_some()).collect()
+}
+
+fn check_offers(offers: &[Offer], audience: Clients, findings: &mut Findings) {
+    let mut record =
+        |defect: Defect, breaks: Clients| findings.record(defect.breaks(breaks & audience, Loss::Everything));
+    let is_standard = |offer: &Offer| OVER_HTTP.contains(&offer.binding) || offer.binding == "GRPC";
+    if offers.is_empty() && !audience.is_empty() {
+        record(Defect::new(rules::INTERFACE_FIELD, "the card names no URL to call"), clients::A2A);
+    } else if !offers.is_empty() && !offers.iter().any(is_standard) {
+        let bindings: Vec<&str> = offers.iter().map(|offer| offer.binding).take(10).collect();
+        // JavaScript's client does not mind the case.
+        let is_misspelt = bindings.iter().any(|binding| OVER_HTTP.contains(&binding.to_uppercase().as_str()));
+        let breaks = if is_misspelt { clients::A2A_PYTHON } else { clients::A2A };
+        record(Defect::new(rules::BINDING, format!("the card offers only {}", bindings.join(", "))), breaks);
+    }
+
+    let is_plain = |version: &str| version.trim_start_matches('v').split('.').all(|part| part.parse::<u32>().is_ok());
+    let is_current = |version: &str| A2aVersion::parse(version) >= Some(A2aVersion::V0_3);
+    let lacks = |fits: &dyn Fn(&str) -> bool| !offers.iter().any(|offer| offer.version.is_none_or(fits));
+    let stranded = clients::A2A_1.when(lacks(&is_current)) | clients::A2A_PYTHON_1.when(lacks(&is_plain));
+    for (version, at) in offers.iter().filter_map(|offer| Some((offer.version?, &offer.versioned_at))) {
+        let defect = if A2aVersion::parse(version).is_none() || !is_plain(version) {
+            Defect::new(rules::CARD_VERSION, format!("`protocolVersion` is `{version}`, which A2A never had"))
+        } else if !(stranded & audience).is_empty() {
+            Defect::new(rules::OLD_VERSION, format!("`protocolVersion` is `{version}`, which is from before 0.3"))
+        } else {
+            continue;
+        };
+        record(defect.at(&format!("{at}/protocolVersion")), stranded);
     }
 }

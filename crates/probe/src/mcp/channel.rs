@@ -2,15 +2,17 @@
 
 use assay_model::{Exchange, McpDialect};
 use assay_net::{Request, Response};
-use http::header::ACCEPT;
-use http::{Method, StatusCode};
+use http::header::{ACCEPT, COOKIE, SET_COOKIE};
+use http::{HeaderMap, Method, StatusCode};
 use serde_json::{Value, json};
 use url::Url;
 
+use crate::findings::{Defect, Loss};
 use crate::miss::{Cause, Miss};
-use crate::rpc::{self, Answer};
+use crate::rpc::{self, Answer, Pending};
+use crate::types::mcp::{self, Results};
 use crate::visit::{Opened, SESSION_HEADER, Visit};
-use crate::{rules, sse};
+use crate::{clients, json, rules, sse};
 
 pub(super) const REVISION_HEADER: &str = "mcp-protocol-version";
 
@@ -20,10 +22,12 @@ pub(super) struct Channel {
     pub revision: String,
     /// Where requests are posted, after any redirect.
     pub url: Url,
-    session_id: Option<String>,
+    pub session_id: Option<String>,
+    /// Those that came with the session, by which a balancer may know its replica.
+    pub cookies: Option<String>,
     /// On HTTP+SSE, where the answers arrive.
     stream: Option<(Response, sse::Parser)>,
-    last_id: u32,
+    next_id: u32,
 }
 
 pub(super) fn client_info() -> Value {
@@ -32,7 +36,12 @@ pub(super) fn client_info() -> Value {
 
 impl Channel {
     pub fn over_http(dialect: McpDialect, revision: &str, url: Url) -> Self {
-        Self { dialect, revision: revision.to_owned(), url, session_id: None, stream: None, last_id: 0 }
+        Self { dialect, revision: revision.to_owned(), url, session_id: None, cookies: None, stream: None, next_id: 0 }
+    }
+
+    /// Uses a session that an earlier probe left open.
+    pub fn resuming(self, session_id: &str) -> Self {
+        Self { session_id: Some(session_id.to_owned()), ..self }
     }
 
     /// Opens the event stream of HTTP+SSE, whose first event says where to post.
@@ -73,10 +82,25 @@ impl Channel {
         if self.dialect == McpDialect::Stateless { "server/discover" } else { "initialize" }
     }
 
-    pub async fn request(&mut self, visit: &mut Visit<'_>, method: &str, mut params: Value) -> Result<Answer, Miss> {
-        self.last_id += 1;
+    pub fn results(&self) -> &'static Results {
+        if self.dialect == McpDialect::Stateless { &mcp::STATELESS } else { &mcp::WITH_HANDSHAKE }
+    }
+
+    pub async fn request(&mut self, visit: &mut Visit<'_>, method: &str, params: Value) -> Result<Answer, Miss> {
+        self.request_with(visit, method, params, HeaderMap::new()).await
+    }
+
+    /// `mirrored` are the headers that repeat its parameters in 2026-07-28.
+    pub async fn request_with(
+        &mut self,
+        visit: &mut Visit<'_>,
+        method: &str,
+        mut params: Value,
+        mirrored: HeaderMap,
+    ) -> Result<Answer, Miss> {
+        let pending = Pending { id: self.next_id.into(), insists_on_id: true };
+        self.next_id += 1;
         let stateless = self.dialect == McpDialect::Stateless;
-        let name = params["name"].as_str().map(str::to_owned);
         if stateless {
             params["_meta"] = json!({
                 "io.modelcontextprotocol/protocolVersion": self.revision,
@@ -84,34 +108,38 @@ impl Channel {
                 "io.modelcontextprotocol/clientInfo": client_info(),
             });
         }
-        let mut request =
-            Request { has_effects: method == "tools/call", ..self.post(rpc::request(self.last_id, method, params)) };
+        let mut request = Request { has_effects: method == "tools/call", ..self.post(pending.request(method, params)) };
         if stateless {
             request = request.header("mcp-method", method);
-            if let Some(name) = name {
-                request = request.header("mcp-name", &name);
-            }
+            request.headers.extend(mirrored);
         }
 
         let opened = visit.send(request).await?;
         if opened.response.status.is_success() {
             visit.note_redirects(&opened);
             self.url = opened.response.url.clone();
-            self.session_id =
-                self.session_id.take().or_else(|| opened.response.header(SESSION_HEADER).map(str::to_owned));
+            if let Some(id) = opened.response.header(SESSION_HEADER).filter(|_| method == "initialize") {
+                (self.session_id, self.cookies) = (Some(id.to_owned()), cookies_of(&opened.response));
+            }
         }
-        match &mut self.stream {
+        let answer = match &mut self.stream {
             Some((stream, parser)) if opened.response.status.is_success() => {
-                let Opened { response, exchange } = opened;
+                let Opened { response, exchange, .. } = opened;
                 let sent_at = response.sent_at;
                 stream.renew_for(&response);
                 let exchange = Exchange { content_type: stream.media_type(), ..exchange };
-                let answer = Answer::await_on(stream, parser, self.last_id, exchange).await?;
+                let answer = Answer::await_on(stream, parser, &pending, exchange).await?;
                 response.finish().await;
+                // On a stream that all requests share, only the id says whose answer it is.
+                if !pending.accepts(&answer) {
+                    return Err(pending.misaddressed(&answer.exchange));
+                }
                 Ok(answer.timed(stream.latency_since(sent_at)))
             }
-            _ => Answer::read(opened, self.last_id).await,
-        }
+            _ => Answer::read(opened, &pending).await,
+        };
+        let miss = answer.as_ref().map_or_else(|miss| Some(miss.clone()), |answer| answer.result().err());
+        miss.filter(|_| method != "initialize").and_then(|miss| self.lost_session(&miss)).map_or(answer, Err)
     }
 
     /// Completes the handshake, in the dialects that have one.
@@ -122,33 +150,72 @@ impl Channel {
         }
         visit.report.findings.ran(rules::LIFECYCLE);
         let miss = match visit.send(self.post(json!({"jsonrpc": "2.0", "method": METHOD}).to_string())).await {
-            Ok(Opened { response, .. }) if response.status.is_success() => {
-                if response.status != StatusCode::ACCEPTED && self.dialect == McpDialect::Handshake {
-                    visit
-                        .report
-                        .findings
-                        .add(rules::INITIALIZED_STATUS, format!("{METHOD} was answered with {}", response.status));
-                }
-                response.finish().await;
+            Ok(opened) if opened.response.status == StatusCode::ACCEPTED => {
+                opened.response.finish().await;
                 return Ok(());
             }
             Ok(opened) => opened.into_miss().await,
-            Err(miss) if miss.is_final() => return Err(miss),
             Err(miss) => miss,
         };
-        visit.report.blame(rules::INITIALIZED_REFUSED, format!("{METHOD} failed: {}", miss.seen()), &miss.exchange);
+        let defect = match &*miss.cause {
+            Cause::Http(reply) if reply.status.is_success() => {
+                if json::parse(&reply.body).is_ok_and(|body| body["error"].is_object()) {
+                    let said = miss.words().unwrap_or("it gives no reason");
+                    Defect::new(rules::INITIALIZED_REFUSED, format!("{METHOD} was answered with an error: {said}"))
+                } else if self.dialect == McpDialect::Handshake {
+                    Defect::new(rules::INITIALIZED_STATUS, format!("{METHOD} was answered with {}", reply.status))
+                } else {
+                    return Ok(());
+                }
+            }
+            _ if miss.is_final() => return Err(miss),
+            _ => match self.lost_session(&miss) {
+                Some(lost) => return Err(lost),
+                None => Defect::new(rules::INITIALIZED_REFUSED, format!("{METHOD} failed: {}", miss.seen()))
+                    .breaks(clients::MCP.except(clients::PYTHON_2), Loss::Everything),
+            },
+        };
+        visit.report.record(defect, &miss.exchange);
         Ok(())
     }
 
+    /// The request by which a client listens for the server's own messages.
+    pub fn stream_request(&self) -> Request {
+        self.in_session(Request::new(Method::GET, self.url.clone()).header(ACCEPT, "text/event-stream"))
+    }
+
+    /// A better account of `miss`, if it denies the session that the server has only just given.
+    fn lost_session(&self, miss: &Miss) -> Option<Miss> {
+        let is_denied = matches!(miss.exchange.status, Some(400 | 404))
+            && miss.is_fault()
+            && miss.words().is_some_and(|words| words.to_lowercase().contains("session"));
+        let seen = || format!("it does not know the session that it has just opened: {}", miss.seen());
+        (self.session_id.is_some() && is_denied).then(|| Miss::defect(rules::SESSION_LOST, seen(), &miss.exchange))
+    }
+
     fn post(&self, body: String) -> Request {
-        let mut request =
-            Request::post_json(self.url.clone(), body).header(ACCEPT, "application/json, text/event-stream");
+        self.in_session(
+            Request::post_json(self.url.clone(), body).header(ACCEPT, "application/json, text/event-stream"),
+        )
+    }
+
+    fn in_session(&self, mut request: Request) -> Request {
         if !self.revision.is_empty() {
             request = request.header(REVISION_HEADER, &self.revision);
+        }
+        if let Some(cookies) = &self.cookies {
+            request = request.header(COOKIE, cookies);
         }
         match &self.session_id {
             Some(id) if self.dialect == McpDialect::Handshake => request.header(SESSION_HEADER, id),
             _ => request,
         }
     }
+}
+
+fn cookies_of(response: &Response) -> Option<String> {
+    const MOST: usize = 8;
+    let lines = response.headers.get_all(SET_COOKIE).into_iter().filter_map(|line| line.to_str().ok());
+    let pairs: Vec<&str> = lines.filter_map(|line| line.split(';').next()).take(MOST).collect();
+    (!pairs.is_empty()).then(|| pairs.join("; "))
 }

@@ -3,30 +3,28 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use assay_model::{Exchange, McpDialect};
 use serde_json::{Value, json};
 
 use super::channel::Channel;
-use super::list_failed;
+use super::tools;
+use crate::findings::{Defect, Loss};
 use crate::miss::Miss;
 use crate::report::Report;
-use crate::rules;
+use crate::types::{self, Reading};
 use crate::visit::Visit;
+use crate::{clients, rules};
 
 const MOST_PAGES: usize = 250;
+const MOST_PAGES_FOR_TYPESCRIPT_2: usize = 64;
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum List {
     Tools,
     Resources,
     Prompts,
 }
 
-pub(super) struct Page<'a> {
-    pub items: &'a [Value],
-    pub exchange: &'a Exchange,
-    pub dialect: McpDialect,
-}
+pub(super) type Page<'a> = &'a [Value];
 
 /// How far a list has been read.
 #[derive(Default)]
@@ -57,7 +55,7 @@ impl List {
         self,
         visit: &mut Visit<'_>,
         channel: &mut Channel,
-        mut take: impl FnMut(&mut Report, Page<'_>) -> usize,
+        mut take: impl FnMut(Page<'_>) -> usize,
     ) -> Result<Duration, Miss> {
         let mut progress = Progress::default();
         let latency = self.read_page(visit, channel, &mut progress, &mut take).await?;
@@ -67,7 +65,7 @@ impl List {
                 // A gate or a rate limit must not leave half a list looking like the whole.
                 Err(miss) if !miss.is_fault() => return Err(miss),
                 Err(_) if cursor.is_empty() => self.empty_cursor(&mut visit.report),
-                Err(miss) => list_failed(&mut visit.report, self, &miss),
+                Err(miss) => self.failed(&mut visit.report, &miss),
             }
             break;
         }
@@ -79,7 +77,7 @@ impl List {
         visit: &mut Visit<'_>,
         channel: &mut Channel,
         progress: &mut Progress,
-        take: &mut impl FnMut(&mut Report, Page<'_>) -> usize,
+        take: &mut impl FnMut(Page<'_>) -> usize,
     ) -> Result<Duration, Miss> {
         let (method, limits) = (self.method(), visit.prober.limits);
         let asked = progress.cursor.take();
@@ -96,29 +94,37 @@ impl List {
         };
         let items = result[self.field()].as_array().ok_or_else(no_list)?;
 
-        let report = &mut visit.report;
-        answer.credit(report);
-        report.findings.ran(rules::PAGINATION);
-        if channel.dialect == McpDialect::Stateless {
-            check_cache_fields(report, method, result);
-        }
         let room = limits.tools.saturating_sub(progress.items);
-        let distinct =
-            take(report, Page { items: items.get(..room).unwrap_or(items), exchange, dialect: channel.dialect });
+        let page = items.get(..room).unwrap_or(items);
+
+        let loss = if self == Self::Tools && asked.is_none() { Loss::Everything } else { Loss::Part };
+        let reading = Reading::of_result(method, visit.report.audience, loss);
+        visit.validate(answer.digest, loss, exchange, |findings| match self {
+            Self::Resources => reading.check(&channel.results().resources, result, findings),
+            Self::Prompts => reading.check(&channel.results().prompts, result, findings),
+            Self::Tools => {
+                reading.check(&channel.results().tools, result, findings);
+                tools::check(page, channel.dialect, reading, findings);
+            }
+        });
+        let report = &mut visit.report;
+        answer.credit(report, &types::mcp::ENVELOPE, loss);
+        report.findings.ran(rules::PAGINATION);
+        if self == Self::Tools && !page.is_empty() {
+            report.findings.ran(rules::TOOL_NAMES);
+            report.findings.ran(rules::TOOL_SCHEMAS);
+        }
+        let distinct = take(page);
         let is_repeat = !items.is_empty() && std::mem::replace(&mut progress.distinct, distinct) == distinct;
         progress.items += items.len();
         progress.bytes += answer.size;
 
-        match result.get("nextCursor") {
-            None | Some(Value::String(_)) => {}
-            Some(Value::Null) => {
-                report.findings.add(rules::NULL_FIELD, format!("the `nextCursor` of {method} is null"))
-            }
-            Some(_) => {
-                report.blame(rules::RESULT_SHAPE, format!("the `nextCursor` of {method} is not a string"), exchange)
-            }
-        }
         let next = result["nextCursor"].as_str();
+        if progress.visited.len() == MOST_PAGES_FOR_TYPESCRIPT_2 {
+            let seen = format!("{method} has more than {MOST_PAGES_FOR_TYPESCRIPT_2} pages");
+            let defect = Defect::new(rules::LIMIT, seen).tolerable().fix("Put more on each page.");
+            report.record(defect.breaks(clients::TYPESCRIPT_2, Loss::Part), exchange);
+        }
         let limit = if progress.items > limits.tools {
             Some(format!("more than {} items (`limits.tools`)", limits.tools))
         } else if next.is_some() && progress.bytes > limits.reply.bytes {
@@ -134,27 +140,31 @@ impl List {
             (_, Some(_)) if matches!(self, Self::Resources) => {}
             (_, Some(limit)) => report.blame(rules::LIMIT, format!("{method} has {limit}"), exchange),
             (Some(next), None) if (is_repeat && asked.is_some()) || !progress.visited.insert(next.to_owned()) => {
-                report.blame(rules::CURSOR_LOOP, format!("the cursor of {method} does not advance"), exchange);
+                let defect = Defect::new(rules::CURSOR_LOOP, format!("the cursor of {method} does not advance"));
+                let breaks = clients::MCP.except(clients::TYPESCRIPT_2);
+                report.record(defect.at("/result/nextCursor").breaks(breaks, Loss::Part), exchange);
             }
             (next, None) => progress.cursor = next.map(str::to_owned),
         }
         Ok(answer.latency)
     }
 
+    /// For a list, or a later page, that a client can do without.
+    pub fn failed(self, report: &mut Report, miss: &Miss) {
+        let seen = format!("{} failed: {}", self.method(), miss.seen());
+        let defect = match miss.rule() {
+            _ if !miss.is_fault() => return,
+            Some(rule) if rule == rules::LIMIT => return report.blame(rule, seen, &miss.exchange),
+            Some(rule) if rule == rules::SESSION_LOST => Defect::new(rule, seen),
+            _ if miss.is_unknown_method() => Defect::new(rules::LIST_FAILED, seen),
+            _ => Defect::new(rules::LIST_FAILED, seen).fix(rules::RPC_ERROR.fix),
+        };
+        report.record(defect.breaks(report.audience, Loss::Part), &miss.exchange);
+    }
+
     fn empty_cursor(self, report: &mut Report) {
         report
             .findings
             .add(rules::CURSOR_EMPTY, format!("the last page of {} has an empty `nextCursor`", self.method()));
-    }
-}
-
-pub(super) fn check_cache_fields(report: &mut Report, method: &str, result: &Value) {
-    let valid = [
-        ("resultType", result["resultType"] == "complete"),
-        ("ttlMs", result["ttlMs"].is_number()),
-        ("cacheScope", matches!(result["cacheScope"].as_str(), Some("public" | "private"))),
-    ];
-    for (field, _) in valid.into_iter().filter(|(_, valid)| !valid) {
-        report.findings.add(rules::RESULT_FIELDS, format!("the result of {method} has no valid `{field}`"));
     }
 }

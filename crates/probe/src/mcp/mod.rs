@@ -2,146 +2,76 @@
 
 mod call;
 mod channel;
+mod conversation;
+mod headers;
 mod lists;
 mod opening;
 mod teardown;
 mod tools;
+mod transport;
 
-use assay_model::{CallKind, CallOutcome, Declaration, Lenient, McpDialect, Transport};
-use serde_json::{Value, json};
-use tokio::time::Instant;
+use assay_model::McpDialect;
+pub(crate) use teardown::{Sessions, close_sessions};
 
-pub(crate) use teardown::close_sessions;
-
-use crate::miss::Miss;
-use crate::report::Report;
-use crate::rpc::Answer;
+use crate::clients::{self, Clients};
+use crate::findings::{Defect, Loss};
 use crate::rules;
 use crate::visit::Visit;
-use channel::Channel;
-use lists::List;
+use conversation::{Conversation, Failure};
+use opening::Opening;
 
 const STATELESS_REVISION: &str = "2026-07-28";
 /// Newest first.
 const HANDSHAKE_REVISIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+/// The clients that never try `server/discover` unless they are told to.
+const OPEN_WITH_HANDSHAKE: Clients = clients::MCP.except(clients::PYTHON_2);
 
 pub(crate) async fn probe(visit: &mut Visit<'_>) {
-    let (mut channel, greeting) = match opening::open(visit).await {
-        Ok(opened) => opened,
+    visit.report.judged_by(clients::MCP);
+    let opening = match opening::open(visit).await {
+        Ok(opening) => opening,
         Err(miss) => return visit.conclude(miss).await,
     };
-    let mut declaration = introduce(&mut visit.report, &channel, &greeting);
-    let offers = |feature: &str| declaration.features.iter().any(|offered| offered == feature);
-    let (has_tools, has_resources, has_prompts) = (offers("tools"), offers("resources"), offers("prompts"));
-    let greeting_latency = greeting.latency;
-    drop(greeting);
-    if let Err(miss) = channel.confirm(visit).await {
-        return visit.conclude(miss).await;
-    }
-
-    // A server with nothing to list is timed by its greeting.
-    visit.report.time(CallKind::Safe, channel.greeting_method(), CallOutcome::Completed, greeting_latency);
-    let mut tools = tools::Reader::default();
-    let started = Instant::now();
-    match List::Tools.read(visit, &mut channel, |report, page| tools.take(report, page)).await {
-        Ok(latency) => visit.report.time(CallKind::Safe, List::Tools.method(), CallOutcome::Completed, latency),
-        Err(miss) if miss.is_limit() => {
-            visit.report.time(CallKind::Safe, List::Tools.method(), CallOutcome::Failed, started.elapsed());
-            visit.report.blame(rules::LIMIT, miss.seen(), &miss.exchange);
+    let outcome = match opening::open_stateless_too(visit, &opening).await {
+        Some(stateless) => converse_in_both_eras(visit, opening, stateless).await,
+        None if opening.channel.dialect == McpDialect::Stateless => {
+            let outcome = Conversation::hold(visit, opening, clients::PYTHON_2).await;
+            // What breaks the one client may break the others, which only a handshake would show.
+            visit.memory.thorough_at.take_if(|_| visit.report.findings.has_error());
+            outcome
         }
-        // It never said that it had tools.
-        Err(miss) if !has_tools && miss.is_fault() => {}
-        Err(miss) => {
-            if miss.is_fault() {
-                visit.report.findings.add(rules::LIST_FAILED, format!("tools/list failed: {}", miss.seen()));
-            }
-            visit.report.probe.timed_call = None;
-            return visit.conclude_call(CallKind::Safe, List::Tools.method(), miss, started.elapsed()).await;
-        }
-    }
-    if !has_tools && !tools.skills.is_empty() {
-        visit.report.findings.add(rules::TOOLS_UNDECLARED, "it lists tools but does not declare the capability");
-    }
-    if has_resources {
-        declaration.resources = names(visit, &mut channel, List::Resources).await;
-    }
-    if has_prompts {
-        declaration.prompts = names(visit, &mut channel, List::Prompts).await;
-    }
-    call::make(visit, &mut channel, &tools).await;
-    visit.report.declaration = Some(Declaration { skills: tools.finish(&mut visit.report), ..declaration });
-}
-
-/// Checks what the server said of itself.
-fn introduce(report: &mut Report, channel: &Channel, greeting: &Answer) -> Declaration {
-    let result = greeting.outcome.as_ref().unwrap_or(&Value::Null);
-    let stateless = channel.dialect == McpDialect::Stateless;
-    let identity =
-        if stateless { &result["_meta"]["io.modelcontextprotocol/serverInfo"] } else { &result["serverInfo"] };
-    greeting.credit(report);
-    report.findings.ran(rules::SERVER_DESCRIPTION);
-    report.findings.ran(rules::DECLARED_BEHAVIOUR);
-    report.probe.protocol_version = Some(channel.revision.clone());
-    report.probe.transport =
-        Some(if channel.dialect == McpDialect::Sse { Transport::Sse } else { Transport::StreamableHttp });
-    if channel.dialect == McpDialect::Sse {
-        report.findings.add(rules::SSE_DEPRECATED, "this URL speaks only HTTP+SSE");
-    }
-
-    if stateless {
-        lists::check_cache_fields(report, channel.greeting_method(), result);
-    } else {
-        if !result["protocolVersion"].as_str().is_some_and(|revision| HANDSHAKE_REVISIONS.contains(&revision)) {
-            report.blame(
-                rules::MCP_REVISION,
-                format!("`protocolVersion` is {}", result["protocolVersion"]),
-                &greeting.exchange,
-            );
-        }
-        for field in ["name", "version"].into_iter().filter(|field| !identity[*field].is_string()) {
-            report.blame(rules::MCP_IDENTITY, format!("`serverInfo.{field}` is not a string"), &greeting.exchange);
-        }
-    }
-    let capabilities = result["capabilities"].as_object();
-    if capabilities.is_none() {
-        report.blame(rules::MCP_CAPABILITIES, "`capabilities` is not an object", &greeting.exchange);
-    }
-    for name in ["tools", "resources", "prompts"] {
-        match result["capabilities"].get(name) {
-            None | Some(Value::Object(_)) => {}
-            Some(Value::Null) => report.findings.add(rules::NULL_FIELD, format!("`capabilities.{name}` is null")),
-            Some(other) => {
-                report.blame(rules::MCP_CAPABILITIES, format!("`capabilities.{name}` is {other}"), &greeting.exchange)
-            }
-        }
-    }
-    let offered = capabilities.into_iter().flatten().filter(|(_, value)| !value.is_null() && **value != json!(false));
-    Declaration {
-        name: identity.string("title").or_else(|| identity.string("name")),
-        description: identity.string("description"),
-        instructions: result.string("instructions"),
-        version: identity.string("version"),
-        features: offered.map(|(name, _)| name.clone()).take(50).collect(),
-        ..Declaration::default()
-    }
-}
-
-/// The names in a list that the server declared.
-async fn names(visit: &mut Visit<'_>, channel: &mut Channel, list: List) -> Vec<String> {
-    let mut names = std::collections::BTreeSet::new();
-    let take = |_: &mut Report, page: lists::Page<'_>| {
-        names.extend(page.items.iter().filter_map(|item| Some((item.string("name")?, item.string("uri")))));
-        names.len()
+        None => Conversation::hold(visit, opening, clients::MCP).await,
     };
-    if let Err(miss) = list.read(visit, channel, take).await {
-        list_failed(&mut visit.report, list, &miss);
+    match outcome {
+        Ok(conversation) => conversation.finish(visit).await,
+        Err(failure) => failure.conclude(visit).await,
     }
-    names.into_iter().map(|(name, _)| name).collect()
 }
 
-fn list_failed(report: &mut Report, list: List, miss: &Miss) {
-    if miss.is_fault() {
-        let rule = if miss.is_limit() { rules::LIMIT } else { rules::LIST_FAILED };
-        report.blame(rule, format!("{} failed: {}", list.method(), miss.seen()), &miss.exchange);
+/// Each client takes its own way in, so a fault on one way breaks only those that take it. Where the
+/// two are alike, later probes take just the stateless one, which is the cheaper.
+async fn converse_in_both_eras(
+    visit: &mut Visit<'_>,
+    handshake: Opening,
+    stateless: Opening,
+) -> Result<Conversation, Failure> {
+    let stateless = Conversation::hold(visit, stateless, clients::PYTHON_2).await;
+    let without_handshake = visit.report.findings.summary();
+    let handshake = Conversation::hold(visit, handshake, OPEN_WITH_HANDSHAKE).await;
+    let are_alike = handshake.is_ok() && stateless.is_ok() && visit.report.findings.summary() == without_handshake;
+    visit.memory.thorough_at.take_if(|_| !are_alike);
+    let (conversation, failure, stranded) = match (stateless, handshake) {
+        (Ok(stateless), Ok(_)) => return Ok(stateless),
+        (Ok(stateless), Err(failure)) if failure.miss.is_fault() => (stateless, failure, OPEN_WITH_HANDSHAKE),
+        (Err(failure), Ok(handshake)) => (handshake, failure, clients::PYTHON_2),
+        (_, Err(failure)) => return Err(failure),
+    };
+    if failure.miss.is_fault() {
+        let defect = Defect::new(rules::LIST_FAILED, format!("in {}, {}", failure.revision, failure.seen()));
+        visit.report.audience = stranded;
+        visit
+            .report
+            .record(defect.fix(rules::RPC_ERROR.fix).breaks(stranded, Loss::Everything), &failure.miss.exchange);
     }
+    Ok(conversation)
 }

@@ -1,42 +1,66 @@
-//! Finding the dialect that a server speaks.
+//! Finding the dialect that a server speaks, without sending one that could harm it.
+//!
+//! The Python SDK before 1.9.4 dies, for every user, on a method that it does not know. So
+//! `server/discover` is sent only to a server that has refused `initialize`, that has named a
+//! revision which those releases never spoke, or that answered it last time.
+
+use std::time::Duration;
 
 use assay_model::{Lenient, McpDialect, Transport, text};
+use assay_net::Error;
 use serde_json::json;
 
 use super::channel::{Channel, client_info};
-use super::{HANDSHAKE_REVISIONS, STATELESS_REVISION};
-use crate::miss::Miss;
+use super::{HANDSHAKE_REVISIONS, OPEN_WITH_HANDSHAKE, STATELESS_REVISION};
+use crate::clients;
+use crate::findings::{Defect, Findings, Loss};
+use crate::miss::{Cause, Miss};
+use crate::refusal::Reason;
 use crate::rpc::Answer;
 use crate::rules;
+use crate::types::{self, Reading};
 use crate::visit::Visit;
 
 const UNSUPPORTED_REVISION: i64 = -32022;
+const INTERNAL_ERROR: i64 = -32603;
+pub(super) const FIRST_STURDY_REVISION: &str = "2025-06-18";
+
+/// A channel on which the server has greeted us.
+pub(super) struct Opening {
+    pub channel: Channel,
+    pub greeting: Answer,
+}
 
 /// Tries the dialect that worked last time, or that the listing names, and then the others.
-pub(super) async fn open(visit: &mut Visit<'_>) -> Result<(Channel, Answer), Miss> {
+pub(super) async fn open(visit: &mut Visit<'_>) -> Result<Opening, Miss> {
     let listed = (visit.target.transport == Some(Transport::Sse)).then_some(McpDialect::Sse);
-    let expected = visit.memory.mcp_dialect.or(listed);
-    let mut order = [McpDialect::Stateless, McpDialect::Handshake, McpDialect::Sse];
-    order.sort_by_key(|dialect| Some(*dialect) != expected);
+    let remembered = visit.memory.mcp_dialect.filter(|dialect| *dialect != McpDialect::Stateless || !visit.is_thorough);
+    let expected = remembered.or(listed).unwrap_or(McpDialect::Handshake);
+    let mut order = [McpDialect::Handshake, McpDialect::Stateless, McpDialect::Sse];
+    order.sort_by_key(|dialect| *dialect != expected);
 
     let mut misses: Vec<(McpDialect, Miss)> = Vec::new();
     for dialect in order {
-        // A server that ignores the handshake would only hold a stream open too.
-        let silent = misses.iter().any(|(tried, miss)| *tried == McpDialect::Handshake && miss.timed_out().is_some());
-        if dialect == McpDialect::Sse && silent {
+        let handshake = misses.iter().find(|(tried, _)| *tried == McpDialect::Handshake).map(|(_, miss)| miss);
+        if dialect == McpDialect::Stateless && dialect != expected && !handshake.is_some_and(is_refusal) {
             continue;
         }
         match attempt(visit, dialect).await {
-            Ok(opened) => {
-                visit.memory.mcp_dialect = Some(dialect);
-                return Ok(opened);
+            Ok(opening) => {
+                if let Some(refusal) = handshake.filter(|_| dialect == McpDialect::Stateless) {
+                    let seen = format!("it speaks only {STATELESS_REVISION}, and refuses `initialize`");
+                    let defect = Defect::new(rules::STATELESS_ONLY, seen).breaks(OPEN_WITH_HANDSHAKE, Loss::Everything);
+                    visit.report.record(defect, &refusal.exchange);
+                }
+                return Ok(opening);
             }
             // A gateway may refuse a method that it does not know, or a POST to a stream.
             Err(miss) if dialect == McpDialect::Stateless && matches!(miss.exchange.status, Some(401 | 403)) => {
-                misses.push((dialect, miss))
+                misses.push((dialect, miss));
             }
-            Err(miss) if miss.rule() == Some(rules::FIREWALL) => misses.push((dialect, miss)),
-            Err(miss) if miss.is_final() => {
+            Err(miss) if miss.reason() == Some(Reason::Firewall) => misses.push((dialect, miss)),
+            // What a server that hangs says to a later attempt would only hide the cause.
+            Err(miss) if miss.is_final() || (dialect == McpDialect::Handshake && miss.timed_out().is_some()) => {
                 // Next time, one request is enough to meet the same gate.
                 visit.memory.mcp_dialect =
                     Some(dialect).filter(|_| miss.status().is_gated()).or(visit.memory.mcp_dialect);
@@ -45,42 +69,97 @@ pub(super) async fn open(visit: &mut Visit<'_>) -> Result<(Channel, Answer), Mis
             Err(miss) => misses.push((dialect, miss)),
         }
     }
-    Err(most_telling(misses, expected.unwrap_or(McpDialect::Handshake)))
+    Err(most_telling(misses, expected))
+}
+
+/// After a handshake, whether the server also takes the way in that the newest client prefers.
+pub(super) async fn open_stateless_too(visit: &mut Visit<'_>, first: &Opening) -> Option<Opening> {
+    /// A server that ignores the method is no worse for that, so there is no need to wait long.
+    const PATIENCE: Duration = Duration::from_secs(3);
+    let Channel { dialect, revision, url, .. } = &first.channel;
+    let is_sturdy = HANDSHAKE_REVISIONS.contains(&revision.as_str()) && revision.as_str() >= FIRST_STURDY_REVISION;
+    if *dialect != McpDialect::Handshake || !is_sturdy || !visit.is_due(rules::DISCOVER_BROKEN) {
+        return None;
+    }
+    let channel = Channel::over_http(McpDialect::Stateless, STATELESS_REVISION, url.clone());
+    // Being turned away from a method that few clients use is no reason to rest.
+    let retry_after = visit.retry_after;
+    let outcome = tokio::time::timeout(PATIENCE, discover(visit, channel)).await;
+    visit.retry_after = retry_after;
+    let opening = match outcome.ok()? {
+        Ok(opening) => opening,
+        Err(miss) => {
+            if matches!(miss.net_error(), Some(Error::Broken(_))) {
+                let defect = Defect::new(rules::DISCOVER_BROKEN, format!("on server/discover, {}", miss.seen()));
+                visit.report.record(defect.breaks(clients::PYTHON_2, Loss::Everything), &miss.exchange);
+            }
+            return None;
+        }
+    };
+    // The client falls back on the handshake if it cannot read the greeting.
+    let mut findings = Findings::default();
+    let reading = Reading::of_result(opening.channel.greeting_method(), clients::PYTHON_2, Loss::Everything);
+    reading.check(&types::mcp::STATELESS.greeting, opening.greeting.result().ok()?, &mut findings);
+    findings.shut_out().is_empty().then_some(opening)
+}
+
+/// Whether the server understood `initialize` well enough to turn it down, rather than failed on it.
+fn is_refusal(miss: &Miss) -> bool {
+    miss.reason() == Some(Reason::Other) && !matches!(&*miss.cause, Cause::Rpc(error) if error.code == INTERNAL_ERROR)
 }
 
 fn most_telling(mut misses: Vec<(McpDialect, Miss)>, expected: McpDialect) -> Miss {
     let got_somewhere = |(dialect, miss): &(McpDialect, Miss)| {
         *dialect == McpDialect::Sse && (miss.exchange.method == "POST" || miss.rule() == Some(rules::SSE_ENDPOINT))
     };
-    let refused = misses.iter().position(|(_, miss)| !miss.is_fault());
-    let position = refused
-        .or_else(|| misses.iter().position(got_somewhere))
-        .or_else(|| misses.iter().position(|(dialect, _)| *dialect == expected));
+    let is_silent_stream =
+        |(dialect, miss): &(McpDialect, Miss)| *dialect == McpDialect::Sse && miss.timed_out().is_some();
+    let refused =
+        misses.iter().position(|(_, miss)| !miss.is_fault()).or_else(|| misses.iter().position(got_somewhere));
+    // The host answers at once, but not on a stream.
+    if refused.is_none()
+        && misses.iter().any(|(_, miss)| is_refusal(miss))
+        && let Some((_, miss)) = misses.iter().find(|tried| is_silent_stream(tried))
+    {
+        let seen = "its event stream stays silent while other requests are answered, as when a proxy buffers it";
+        return Miss::defect(rules::SSE_BUFFERED, seen, &miss.exchange);
+    }
+    let position = refused.or_else(|| misses.iter().position(|(dialect, _)| *dialect == expected));
     misses.swap_remove(position.unwrap_or_default()).1
 }
 
-async fn attempt(visit: &mut Visit<'_>, dialect: McpDialect) -> Result<(Channel, Answer), Miss> {
+async fn attempt(visit: &mut Visit<'_>, dialect: McpDialect) -> Result<Opening, Miss> {
     let url = visit.target.url.as_url().clone();
-    let (channel, greeting) = match dialect {
-        McpDialect::Stateless => discover(visit, Channel::over_http(dialect, STATELESS_REVISION, url)).await?,
-        McpDialect::Handshake => initialize(visit, Channel::over_http(dialect, "", url)).await?,
+    match dialect {
+        McpDialect::Stateless => discover(visit, Channel::over_http(dialect, STATELESS_REVISION, url)).await,
+        McpDialect::Handshake => {
+            if let Some(session) = visit.memory.open_session.take() {
+                match initialize(visit, Channel::over_http(dialect, "", url.clone()).resuming(&session)).await {
+                    // The server has restarted, or forgotten it.
+                    Err(miss) if matches!(miss.exchange.status, Some(400 | 404)) => {}
+                    outcome => {
+                        visit.memory.open_session = Some(session);
+                        return outcome;
+                    }
+                }
+            }
+            initialize(visit, Channel::over_http(dialect, "", url)).await
+        }
         McpDialect::Sse => {
             let channel = Channel::over_sse(visit, url).await?;
-            initialize(visit, channel).await?
+            initialize(visit, channel).await
         }
-    };
-    visit.report.reached = channel.url.clone();
-    Ok((channel, greeting))
+    }
 }
 
-async fn discover(visit: &mut Visit<'_>, mut channel: Channel) -> Result<(Channel, Answer), Miss> {
+async fn discover(visit: &mut Visit<'_>, mut channel: Channel) -> Result<Opening, Miss> {
     let greeting = channel.request(visit, channel.greeting_method(), json!({})).await?;
     let offered = match &greeting.outcome {
         Err(error) if error.code == UNSUPPORTED_REVISION => error.data.strings("supported"),
         _ => greeting.result()?.strings("supportedVersions"),
     };
     if greeting.outcome.is_ok() && offered.iter().any(|revision| revision == STATELESS_REVISION) {
-        Ok((channel, greeting))
+        Ok(Opening { channel, greeting })
     } else if !offered.is_empty()
         && offered.iter().all(|revision| revision.as_str() > STATELESS_REVISION && revision.starts_with("20"))
     {
@@ -98,12 +177,22 @@ async fn discover(visit: &mut Visit<'_>, mut channel: Channel) -> Result<(Channe
     }
 }
 
-async fn initialize(visit: &mut Visit<'_>, mut channel: Channel) -> Result<(Channel, Answer), Miss> {
+async fn initialize(visit: &mut Visit<'_>, mut channel: Channel) -> Result<Opening, Miss> {
     let method = channel.greeting_method();
     let params = |revision| json!({"protocolVersion": revision, "capabilities": {}, "clientInfo": client_info()});
     let [newest, older @ ..] = HANDSHAKE_REVISIONS;
-    let mut greeting = channel.request(visit, method, params(newest)).await?;
-    // A server should answer with its own revision, but some refuse one that they do not know.
+    let mut greeting = match channel.request(visit, method, params(newest)).await {
+        // A test such as `if (!id)` takes the first request of most clients for a notification.
+        Err(miss) if matches!(miss.exchange.status, Some(202 | 204)) && channel.dialect == McpDialect::Handshake => {
+            let greeting = channel.request(visit, method, params(newest)).await?;
+            let defect = Defect::new(rules::REQUEST_ID, "it does not answer a request whose `id` is 0");
+            visit.report.record(defect.breaks(OPEN_WITH_HANDSHAKE, Loss::Everything), &miss.exchange);
+            greeting
+        }
+        outcome => outcome?,
+    };
+    // A server should answer with its own revision. Clients do not ask twice, but this shows what is wrong.
+    let refusal = greeting.result().err();
     for revision in older {
         let Err(error) = &greeting.outcome else { break };
         let supported = error.data.strings("supported");
@@ -121,6 +210,13 @@ async fn initialize(visit: &mut Visit<'_>, mut channel: Channel) -> Result<(Chan
             &greeting.exchange,
         ));
     }
+    if let Some(refusal) = refusal {
+        let seen = format!("it refuses {newest}, instead of naming its own revision: {}", refusal.seen());
+        visit
+            .report
+            .record(Defect::new(rules::MCP_REVISION, seen).breaks(clients::MCP, Loss::Everything), &refusal.exchange);
+    }
     channel.revision = text::excerpt(result.text("protocolVersion").unwrap_or(newest), 40);
-    Ok((channel, greeting))
+    visit.mcp_sessions.greeted_on(&channel);
+    Ok(Opening { channel, greeting })
 }

@@ -3,33 +3,81 @@
 use assay_model::Teardown;
 use assay_net::Request;
 use http::Method;
+use http::header::COOKIE;
+use url::Url;
 
-use super::channel::REVISION_HEADER;
+use super::channel::{Channel, REVISION_HEADER};
+use super::opening::FIRST_STURDY_REVISION;
 use crate::rules;
 use crate::visit::{SESSION_HEADER, Visit};
 
+/// The sessions that a server opened for us. Some open one even for a request that they refuse.
+#[derive(Default)]
+pub(crate) struct Sessions {
+    opened: Vec<(Url, String)>,
+    /// What the handshake settled on, if there was one.
+    revision: Option<String>,
+    in_use: Option<String>,
+    cookies: Option<String>,
+}
+
+impl Sessions {
+    pub fn note(&mut self, url: &Url, id: &str) {
+        const MOST: usize = 8;
+        if self.opened.len() < MOST && self.opened.iter().all(|(_, known)| known != id) {
+            self.opened.push((url.clone(), id.to_owned()));
+        }
+    }
+
+    pub(super) fn greeted_on(&mut self, channel: &Channel) {
+        self.revision = Some(channel.revision.clone());
+        (self.in_use, self.cookies) = (channel.session_id.clone(), channel.cookies.clone());
+    }
+
+    /// Whether these may be sessions of the Python SDK before 1.10, which answers 500 to everyone once
+    /// one is closed. It speaks no later revision, and alone writes its ids as bare hexadecimal UUIDs.
+    pub(super) fn is_fragile(&self) -> bool {
+        let is_pythons = |id: &str| id.len() == 32 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+        !self.is_sturdy() && self.opened.iter().any(|(_, id)| is_pythons(id))
+    }
+
+    fn is_sturdy(&self) -> bool {
+        self.revision.as_deref() >= Some(FIRST_STURDY_REVISION)
+    }
+}
+
 pub(crate) async fn close_sessions(visit: &mut Visit<'_>) {
-    const MOST_SESSIONS: usize = 8;
-    /// The SDKs that closing a session can break speak nothing newer.
-    const LAST_FRAGILE_REVISION: &str = "2025-03-26";
-    let probe = &visit.report.probe;
+    let (sessions, report) = (&visit.mcp_sessions, &mut visit.report);
+    // Any other SDK that dies of it is found out by the probe after its first.
     visit.memory.teardown = match visit.memory.teardown {
-        _ if probe.protocol_version.as_deref() > Some(LAST_FRAGILE_REVISION) => Teardown::Harmless,
-        Teardown::Tried if visit.report.spoke => Teardown::Harmless,
-        Teardown::Tried if probe.http_status == Some(500) => Teardown::Harmful,
-        Teardown::Untried if visit.report.spoke && !visit.mcp_sessions.is_empty() => Teardown::Tried,
+        _ if sessions.is_sturdy() => Teardown::Harmless,
+        Teardown::Tried if report.spoke => Teardown::Harmless,
+        Teardown::Tried if report.probe.http_status == Some(500) => Teardown::Harmful,
+        Teardown::Untried if report.spoke && !sessions.opened.is_empty() && !sessions.is_fragile() => Teardown::Tried,
         unchanged => unchanged,
     };
-    if visit.memory.teardown == Teardown::Harmful {
-        return visit
-            .report
-            .findings
-            .add(rules::TEARDOWN_HARMFUL, "the server answered 500 after a session was closed");
+    let danger = if visit.memory.teardown == Teardown::Harmful {
+        Some("the server answered 500 after a session was closed")
+    } else {
+        sessions.is_fragile().then_some("it looks like the Python SDK before 1.10, which closing a session can kill")
+    };
+    if let Some(danger) = danger {
+        const LONGEST_ID: usize = 128;
+        let in_use = sessions.in_use.clone().filter(|id| id.len() <= LONGEST_ID);
+        if in_use.is_some() || visit.memory.teardown == Teardown::Harmful {
+            report.findings.add(rules::TEARDOWN_HARMFUL, danger);
+        }
+        visit.memory.open_session = in_use.or(visit.memory.open_session.take());
+        return;
     }
-    for (url, id) in visit.mcp_sessions.iter().take(MOST_SESSIONS) {
+    visit.memory.open_session.take_if(|_| report.spoke);
+    for (url, id) in &sessions.opened {
         let mut request = Request::new(Method::DELETE, url.clone()).header(SESSION_HEADER, id);
-        if let Some(revision) = &probe.protocol_version {
+        if let Some(revision) = &sessions.revision {
             request = request.header(REVISION_HEADER, revision);
+        }
+        if let Some(cookies) = &sessions.cookies {
+            request = request.header(COOKIE, cookies);
         }
         if let Ok(response) = visit.session.send(request).await {
             response.finish().await;

@@ -1,53 +1,36 @@
-//! Tool declarations: kept leniently, and checked.
+//! Tool declarations: kept leniently, and checked for what their types cannot say.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use assay_model::{Lenient, McpDialect, RawJson, Skill, text};
 use serde_json::Value;
 
 use super::lists::Page;
-use crate::json::kind_of;
+use crate::clients;
+use crate::findings::{Defect, Findings};
 use crate::report::Report;
 use crate::rules;
+use crate::schema::{Checker, Flaw, Gravity};
+use crate::types::Reading;
 
 #[derive(Default)]
 pub(super) struct Reader {
     pub skills: Vec<Skill>,
-    /// Whether each tool, by name, declares an output schema.
-    pub structured: HashMap<String, bool>,
+    names: HashSet<String>,
 }
 
 impl Reader {
     /// Returns how many distinct tools are now known.
-    pub fn take(&mut self, report: &mut Report, page: Page<'_>) -> usize {
-        let mut on_page = HashSet::new();
-        for tool in page.items {
-            report.findings.ran(rules::TOOL_NAMES);
-            report.findings.ran(rules::TOOL_SCHEMAS);
-            let Some(name) = tool["name"].as_str().filter(|name| !name.is_empty()) else {
-                report.blame(rules::TOOL_UNNAMED, "a tool has no name", page.exchange);
+    pub fn take(&mut self, page: Page<'_>) -> usize {
+        for tool in page {
+            let Some(name) = tool["name"].as_str().filter(|name| !name.is_empty()) else { continue };
+            if !self.names.insert(name.to_owned()) {
                 continue;
-            };
-            let shown = text::excerpt(name, 80);
-            if !on_page.insert(name) {
-                report.findings.add(rules::TOOL_DUPLICATE, format!("`{shown}` is listed twice"));
-            }
-            if self.structured.insert(name.to_owned(), tool["outputSchema"].is_object()).is_some() {
-                continue;
-            }
-            if name.len() > 128 || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte)) {
-                report.findings.add(rules::TOOL_NAME_STYLE, format!("`{shown}` is not a portable name"));
-            }
-            if let Some(flaw) = schema_flaw(&tool["inputSchema"]) {
-                report.blame(rules::TOOL_SCHEMA, format!("`{shown}` {flaw}"), page.exchange);
-            }
-            for field in mistyped_fields(tool, page.dialect) {
-                report.blame(rules::TOOL_FIELD, format!("`{shown}` has the wrong type for `{field}`"), page.exchange);
             }
             let details = ["title", "annotations", "outputSchema"]
                 .into_iter()
                 .filter_map(|name| Some((name, tool.get(name)?.clone())));
-            let details: serde_json::Value = details.filter(|(_, value)| !value.is_null()).collect();
+            let details: Value = details.filter(|(_, value)| !value.is_null()).collect();
             self.skills.push(Skill {
                 details: RawJson::of(&details).filter(|details| details.text() != "{}"),
                 name: name.to_owned(),
@@ -70,51 +53,34 @@ impl Reader {
     }
 }
 
-fn mistyped_fields(tool: &Value, dialect: McpDialect) -> impl Iterator<Item = &'static str> {
-    let unless = |value: &Value, fits: fn(&Value) -> bool| !value.is_null() && !fits(value);
-    let fields = [
-        ("description", unless(&tool["description"], Value::is_string)),
-        ("title", unless(&tool["title"], Value::is_string)),
-        ("outputSchema", unless(&tool["outputSchema"], Value::is_object)),
-        // Until 2026-07-28, structured output had to be an object.
-        (
-            "outputSchema.type",
-            dialect != McpDialect::Stateless && unless(&tool["outputSchema"], |schema| schema["type"] == "object"),
-        ),
-        (
-            "annotations",
-            tool["annotations"]
-                .as_object()
-                .into_iter()
-                .flatten()
-                .any(|(name, hint)| name.ends_with("Hint") && unless(hint, Value::is_boolean)),
-        ),
-        (
-            "inputSchema.properties",
-            tool["inputSchema"]["properties"]
-                .as_object()
-                .into_iter()
-                .flatten()
-                .any(|(_, schema)| !schema.is_object() && !schema.is_boolean()),
-        ),
-    ];
-    fields.into_iter().filter_map(|(field, is_wrong)| is_wrong.then_some(field))
-}
+/// Checks the names and schemas on one page.
+pub(super) fn check(page: Page<'_>, dialect: McpDialect, reading: Reading, findings: &mut Findings) {
+    let (mut names, mut checker) = (HashSet::new(), Checker::new());
+    for (position, tool) in page.iter().enumerate() {
+        let Some(name) = tool["name"].as_str() else { continue };
+        let shown = text::excerpt(name, 80);
+        let pointer = |field: &str| format!("{}/tools/{position}/{field}", reading.root);
+        let is_portable =
+            name.len() <= 128 && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
+        let defect = if name.is_empty() {
+            Some(Defect::new(rules::TOOL_UNNAMED, "a tool's name is empty"))
+        } else if !names.insert(name) {
+            Some(Defect::new(rules::TOOL_DUPLICATE, format!("`{shown}` is listed twice")))
+        } else {
+            (!is_portable).then(|| Defect::new(rules::TOOL_NAME_STYLE, format!("`{shown}` is not a portable name")))
+        };
+        defect.into_iter().for_each(|defect| findings.record(defect.at(&pointer("name"))));
 
-fn schema_flaw(schema: &Value) -> Option<String> {
-    let is_names = |required: &Value| required.as_array().is_some_and(|names| names.iter().all(Value::is_string));
-    if schema.is_null() {
-        Some("has no `inputSchema`".to_owned())
-    } else if !schema.is_object() {
-        Some(format!("has {} for its `inputSchema`", kind_of(schema)))
-    } else if schema["type"] != "object" {
-        Some(format!("has an `inputSchema` whose `type` is {}", schema["type"]))
-    } else if schema.get("properties").is_some_and(|properties| !properties.is_object()) {
-        Some(format!("has {} for its `properties`", kind_of(&schema["properties"])))
-    } else {
-        schema
-            .get("required")
-            .filter(|required| !is_names(required))
-            .map(|_| "has a `required` that is not a list of names".to_owned())
+        for field in ["inputSchema", "outputSchema"].into_iter().filter(|field| tool[*field].is_object()) {
+            // That client compiles every output schema as it lists the tools.
+            let is_compiled = field == "outputSchema" && dialect != McpDialect::Stateless;
+            for Flaw { pointer: within, complaint, gravity } in checker.flaws(&tool[field]) {
+                let place = text::excerpt(&within.replace('/', "."), 120);
+                let defect = Defect::new(rules::SCHEMA_INVALID, format!("`{field}{place}` of `{shown}` {complaint}"));
+                let defect = if gravity == Gravity::Uncompilable { defect } else { defect.tolerable() };
+                let breaks = clients::TYPESCRIPT_1.when(is_compiled && gravity != Gravity::Inert) & reading.audience;
+                findings.record(defect.at(&(pointer(field) + &within)).breaks(breaks, reading.loss));
+            }
+        }
     }
 }

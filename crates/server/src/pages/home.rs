@@ -32,7 +32,7 @@ struct HomePage {
 /// Some of the agents, by status.
 struct Group<'a> {
     label: &'a str,
-    href: String,
+    href: Option<String>,
     counts: &'a BTreeMap<Status, u64>,
 }
 
@@ -91,12 +91,14 @@ impl HomePage {
     fn groups(&self) -> [(&'static str, Vec<Group<'_>>); 2] {
         let protocols = self.stats.status_by_protocol.iter().map(|(protocol, counts)| Group {
             label: protocol.title(),
-            href: format!("/rankings/operational?protocol={protocol}"),
+            href: Some(format!("/rankings/operational?protocol={protocol}")),
             counts,
         });
+        let undetected = Group { label: "Not detected", href: None, counts: &self.stats.status_of_undetected };
+        let protocols = protocols.chain(Some(undetected).filter(|group| group.total() > 0));
         let sources = self.stats.status_by_source.iter().map(|(source, counts)| Group {
             label: source,
-            href: format!("/rankings/operational?source={source}"),
+            href: Some(format!("/rankings/operational?source={source}")),
             counts,
         });
         let mut sources: Vec<_> = sources.collect();

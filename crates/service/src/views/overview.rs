@@ -21,11 +21,15 @@ pub struct Stats {
     /// Of the agents with an endpoint.
     pub by_status: BTreeMap<Status, u64>,
     pub by_protocol: BTreeMap<Protocol, u64>,
+    /// Agents with an endpoint whose protocol is not known. Most of them have never answered.
+    pub protocol_undetected: u64,
     /// An agent that several sources list counts in each.
     pub by_source: BTreeMap<String, u64>,
     /// `by_status` within each protocol, and within each source.
     pub status_by_protocol: BTreeMap<Protocol, BTreeMap<Status, u64>>,
     pub status_by_source: BTreeMap<String, BTreeMap<Status, u64>>,
+    /// `by_status` for the agents that `status_by_protocol` leaves out, so that the two add up to it.
+    pub status_of_undetected: BTreeMap<Status, u64>,
     /// An agent may be in up to three, or in none.
     pub by_category: BTreeMap<Category, u64>,
     pub mean_operational_score: Option<f64>,
@@ -46,6 +50,8 @@ impl Stats {
             endpoints_probed: census.endpoints_probed,
             by_status,
             by_protocol: census.all.protocol,
+            protocol_undetected: census.undetected.iter().sum(),
+            status_of_undetected: named(census.undetected),
             by_source: census.all.source,
             status_by_protocol: groups(census.by_protocol),
             status_by_source: groups(census.by_source),

@@ -1,0 +1,52 @@
+//! What validation costs a steady probe, and what it makes of real lists of tools.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use assay_model::{Memory, Status, Target};
+use assay_net::{Client, Config, Policy};
+use assay_probe::{Limits, Options, Prober, rules};
+use assay_testkit::{reference, serve};
+use serde_json::{Value, json};
+
+use super::mocks::{mcp_on, tool};
+use crate::binary::Assay;
+
+#[tokio::test]
+async fn a_reply_is_validated_again_only_when_its_bytes_change() {
+    let has_changed = Arc::new(AtomicBool::new(false));
+    let seen_by_server = has_changed.clone();
+    let server = mcp_on("tools/list", move |call| {
+        call.result(json!({"tools": [tool(if seen_by_server.load(Ordering::Relaxed) { "b" } else { "a" })]}))
+    });
+    let target = Target { own: true, ..Target::new((serve(server).await + "/mcp").parse().unwrap(), None) };
+    let client = Client::new(Config { policy: Policy { offline: true, ..Policy::default() }, ..Config::default() });
+    let prober = Prober { client, limits: Limits::default(), call: Default::default() };
+    let probe = async |memory: Memory| {
+        prober.probe(&target, Options { memory, ..Options::default() }, jiff::Timestamp::now()).await
+    };
+
+    // A finding that only the memory has shows whether the memory was believed.
+    let mut memory = probe(Memory::default()).await.memory;
+    memory.validations.last_mut().unwrap().findings.push(rules::TOOL_FIELD.finding("remembered"));
+    let steady = probe(memory).await;
+    assert_eq!((steady.probe.status, steady.probe.findings[0].seen.as_str()), (Status::Degraded, "remembered"));
+    has_changed.store(true, Ordering::Relaxed);
+    assert_eq!(probe(steady.memory).await.probe.status, Status::Operational);
+}
+
+#[tokio::test]
+#[ignore = "needs the reference data"]
+async fn reference_lists_of_vendors_tools_are_sound_but_for_one() {
+    let (assay, mut lists, mut flawed) = (Assay::new().await, 0, Vec::new());
+    for file in reference("registries/data/tool-lists").read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        let Ok(list) = std::fs::read_to_string(&file).unwrap().parse::<Value>() else { continue };
+        let url = serve(mcp_on("tools/list", move |call| call.result(list.clone()))).await;
+        let report = assay.run(&format!("check {url}/mcp --json")).await.json();
+        let name = file.file_name().unwrap().display();
+        flawed.extend((report["status"] != "operational").then(|| format!("{name} {}", report["findings"][0]["code"])));
+        lists += 1;
+    }
+    assert!(lists >= 25, "{lists}");
+    assert_eq!(flawed, [r#"filesystem@2025.8.21-zod4.json "mcp.tool_schema""#]);
+}

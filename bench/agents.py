@@ -45,7 +45,7 @@ def answer(method: str, url: str, body: bytes) -> tuple[int, Json | None]:
         interface = {"url": url.split("/.well-known")[0], "protocolBinding": "JSONRPC", "protocolVersion": "1.0"}
         return 200, CARD | {"supportedInterfaces": [interface]}
     if method != "POST":
-        return (200 if method == "DELETE" else 404), None
+        return (200 if method == "DELETE" else 405 if url.endswith("/mcp") else 404), None
     call = json.loads(body)
     if "id" not in call:
         return 202, None

@@ -180,7 +180,7 @@ impl Answer {
         if is_batch {
             message = message[0].take();
         }
-        let is_quoted = id.is_number() && message["id"] == id.to_string();
+        let is_quoted = id.is_number() && message["id"].as_str().is_some_and(|text| text.parse().ok() == id.as_u64());
         let is_addressed = message["id"] == *id || is_quoted;
         if !is_addressed && message["jsonrpc"] != "2.0" {
             return None;

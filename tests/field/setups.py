@@ -91,7 +91,14 @@ SET_UPS = (
     SetUp("node-proxy", "mcp-proxy --host 127.0.0.1 --port $PORT -- mcp-server-memory"),
     # Behind nginx.
     SetUp("nginx-self-signed", "mcp-server-everything streamableHttp", nginx=STREAMING, tls=True, quick=True),
-    SetUp("nginx-buffers-sse", "mcp-server-everything sse", path="/sse", nginx="", verdicts=DOWN, findings=("mcp.sse_buffered",)),
+    SetUp(
+        "nginx-buffers-sse",
+        "mcp-server-everything sse",
+        path="/sse",
+        nginx="",
+        verdicts=DOWN,
+        findings=("mcp.sse_buffered",),
+    ),
     SetUp(
         "nginx-public-host-playwright",
         PLAYWRIGHT,
@@ -111,7 +118,14 @@ SET_UPS = (
     ),
     SetUp("strands", python("strands", "strands_agent"), path="", clients=OLD_A2A),
     SetUp("agno", python("agno", "agno_agent"), path="/a2a/agents/greeter", clients=A2A, findings=("message/stream",)),
-    SetUp("python-a2a", python("python-a2a", "python_a2a_agent"), path="", clients=OLD_A2A, verdicts=DOWN, findings=("http.server_error",)),
+    SetUp(
+        "python-a2a",
+        python("python-a2a", "python_a2a_agent"),
+        path="",
+        clients=OLD_A2A,
+        verdicts=DOWN,
+        findings=("http.server_error",),
+    ),
     SetUp("adk", python("adk", "adk_agent") + " $PORT", path="", clients=A2A),
     SetUp(
         "nginx-adk-other-port",

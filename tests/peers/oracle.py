@@ -90,7 +90,7 @@ async def send_message(server, streaming):
 async def try_a2a(server, progress):
     try:
         await send_message(server, streaming=False)
-    except Exception:
+    except Exception:  # noqa: BLE001 - each SDK has errors of its own
         await send_message(server, streaming=True)
     progress["outcome"] = "works"
 

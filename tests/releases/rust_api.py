@@ -11,7 +11,7 @@ import shutil
 import subprocess
 import sys
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,9 @@ def document(workspace: Path, folder: Path) -> None:
     rustdoc.write_text('#!/bin/sh\nRUSTC_BOOTSTRAP=1 exec rustdoc "$@"\n')
     rustdoc.chmod(0o755)
     target = Path(os.environ.get("CARGO_TARGET_DIR", CHECKOUT / "target"))
-    flags = "-Z unstable-options --output-format json --document-private-items --document-hidden-items --cap-lints allow"
+    flags = (
+        "-Z unstable-options --output-format json --document-private-items --document-hidden-items --cap-lints allow"
+    )
     subprocess.run(
         ["cargo", "doc", "--quiet", "--no-deps", "--workspace", "--lib", "--exclude", "assay-testkit"],
         cwd=workspace,
@@ -52,7 +54,7 @@ def semver_failures(then: Path, now: Path) -> list[str]:
     """What cargo-semver-checks objects to. It sees items and their shapes, but not their types."""
     command = ["cargo-semver-checks", "semver-checks", "--release-type=minor", "--color=never"]
     checked = subprocess.run(
-        [*command, f"--baseline-rustdoc={then}", f"--current-rustdoc={now}"], capture_output=True, text=True
+        [*command, f"--baseline-rustdoc={then}", f"--current-rustdoc={now}"], capture_output=True, text=True, check=False
     )
     failures = re.findall(r"^--- failure (\w+):(.*?)(?=^--- |\Z)", checked.stdout, re.MULTILINE | re.DOTALL)
     if checked.returncode and not failures:
@@ -115,7 +117,7 @@ def signature(node: Json, former_names: dict[str, str]) -> Json:
 def signatures(crates: list[Json]) -> dict[str, Json]:
     items = {path: item for crate in crates for path, item in public_items(crate, crate["root"], "")}
     former_names = {item["name"]: path.rsplit("::", 1)[-1] for path, item in items.items() if is_renamed(path, item)}
-    typed = {
+    typed: dict[str, Callable[[Json], Json]] = {
         "function": lambda inner: [inner["sig"], inner["header"]["is_async"]],
         "struct_field": lambda inner: inner,
         "constant": lambda inner: inner["type"],
@@ -159,7 +161,7 @@ def own_code_compiles(release: Path, folder: Path) -> bool:
     folder.mkdir(exist_ok=True)
     (folder / "Cargo.toml").write_text("\n".join(lines))
     shutil.copy(CHECKOUT / "Cargo.lock", folder)
-    return subprocess.run(["cargo", "check", "--quiet", "--all-targets"], cwd=folder).returncode == 0
+    return subprocess.run(["cargo", "check", "--quiet", "--all-targets"], cwd=folder, check=False).returncode == 0
 
 
 def inline_toml(value: Json) -> str:

@@ -236,6 +236,13 @@ impl Session {
         headers.extend(request.headers.clone());
         if is_home {
             headers.extend(self.own_headers.clone());
+            // A balancer's cookie is needed as well as the operator's.
+            if let (Some(own), Some(given)) =
+                (self.own_headers.get(header::COOKIE), request.headers.get(header::COOKIE))
+                && let Ok(both) = HeaderValue::from_bytes(&[own.as_bytes(), b"; ", given.as_bytes()].concat())
+            {
+                headers.insert(header::COOKIE, both);
+            }
         }
         if let Some(credentials) = connection.forwarder.as_ref().and_then(|proxy| proxy.authorization.clone()) {
             headers.insert(header::PROXY_AUTHORIZATION, credentials);

@@ -37,12 +37,20 @@ impl Verifier {
             Err(CertificateError::Expired.into())
         } else if now < validity.not_before.timestamp() {
             Err(CertificateError::NotValidYet.into())
+        } else if !is_for_servers(&certificate) {
+            Err(CertificateError::InvalidPurpose.into())
         } else if is_named_only_in_subject(&certificate, name) {
             Ok(())
         } else {
             verify_server_name(&ParsedCertificate::try_from(der)?, name)
         }
     }
+}
+
+fn is_for_servers(certificate: &X509Certificate) -> bool {
+    certificate
+        .extended_key_usage()
+        .is_ok_and(|usage| usage.is_none_or(|usage| usage.value.server_auth || usage.value.any))
 }
 
 /// As `-subj /CN=host` leaves it.

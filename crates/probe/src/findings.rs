@@ -80,6 +80,8 @@ impl Defect {
 #[derive(Debug, Default, Clone, PartialEq)]
 pub(crate) struct Findings {
     ran: Vec<&'static Check>,
+    /// Those that failed though the finding that says why belongs to none.
+    failed: Vec<&'static Check>,
     /// One for each code, with its repeats folded in.
     found: BTreeMap<&'static str, Defect>,
 }
@@ -90,6 +92,11 @@ impl Findings {
         if !self.ran.contains(&check) {
             self.ran.push(check);
         }
+    }
+
+    pub fn fail(&mut self, check: &'static Check) {
+        self.ran(check);
+        self.failed.push(check);
     }
 
     pub fn add(&mut self, rule: &'static Rule, seen: impl AsRef<str>) {
@@ -152,7 +159,7 @@ impl Findings {
             name: check.name.to_owned(),
             tier: check.tier,
             weight: check.weight,
-            passed: !self.found.values().any(|defect| defect.rule.check == Some(check)),
+            passed: !self.failed.contains(check) && !self.found.values().any(|defect| defect.rule.check == Some(check)),
         })
     }
 }

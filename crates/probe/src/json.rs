@@ -16,19 +16,56 @@ pub(crate) enum Fault {
     Syntax(String),
 }
 
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Repairs {
+    /// A byte order mark, half an emoji, or bytes that are not UTF-8.
+    pub text: bool,
+    /// `Infinity` or `NaN`, as Python writes them.
+    pub non_finite: bool,
+}
+
 pub(crate) fn parse(bytes: &[u8]) -> Result<Value, Fault> {
     parse_noting_repairs(bytes).map(|(value, _)| value)
 }
 
-/// Also says whether it had to pass over a byte order mark, half an emoji or bytes that are not UTF-8.
-pub(crate) fn parse_noting_repairs(bytes: &[u8]) -> Result<(Value, bool), Fault> {
+/// Also says what had to be mended, of the things that some clients read and others do not.
+pub(crate) fn parse_noting_repairs(bytes: &[u8]) -> Result<(Value, Repairs), Fault> {
     let bare = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii();
     if matches!(bare.first(), Some(b'{' | b'[')) {
         measure(bare)?;
     }
-    let repaired = |_| assay_model::parse_json(bare).map(|value| (value, true));
-    let parsed = serde_json::from_slice(bytes).map(|value| (value, false)).or_else(repaired);
-    parsed.map_err(|error| Fault::Syntax(error.to_string()))
+    serde_json::from_slice(bytes).map(|value| (value, Repairs::default())).or_else(|error| {
+        let (finite, non_finite) = with_finite_numbers(bare);
+        let text = !bytes.trim_ascii().starts_with(bare) || serde_json::from_slice::<Value>(&finite).is_err();
+        let value = assay_model::parse_json(&finite).map_err(|_| Fault::Syntax(error.to_string()))?;
+        Ok((value, Repairs { text, non_finite }))
+    })
+}
+
+/// Puts 0 for each number that a double cannot hold, and says whether any was written as a word.
+fn with_finite_numbers(mut rest: &[u8]) -> (Vec<u8>, bool) {
+    let (mut finite, mut has_word) = (Vec::with_capacity(rest.len()), false);
+    while let Some(first) = rest.first() {
+        let is_in_token = |byte: &&u8| byte.is_ascii_alphanumeric() || b"+-.".contains(byte);
+        let length =
+            if *first == b'"' { string_length(rest) } else { rest.iter().take_while(is_in_token).count().max(1) };
+        let (token, after) = rest.split_at(length);
+        let is_word = matches!(token, b"Infinity" | b"-Infinity" | b"NaN");
+        let is_huge = token.last().is_some_and(u8::is_ascii_digit)
+            && str::from_utf8(token).is_ok_and(|token| token.parse().is_ok_and(f64::is_infinite));
+        finite.extend_from_slice(if is_word || is_huge { b"0" } else { token });
+        (rest, has_word) = (after, has_word || is_word);
+    }
+    (finite, has_word)
+}
+
+/// Of the string that `bytes` start with, quotes included.
+fn string_length(bytes: &[u8]) -> usize {
+    let mut at = 1;
+    while let Some(byte) = bytes.get(at).filter(|byte| **byte != b'"') {
+        at += if *byte == b'\\' { 2 } else { 1 };
+    }
+    bytes.len().min(at + 1)
 }
 
 fn measure(bytes: &[u8]) -> Result<(), Fault> {

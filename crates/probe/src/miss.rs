@@ -69,10 +69,14 @@ impl Miss {
 
     /// Whether asking in another dialect would be pointless or rude.
     pub fn is_final(&self) -> bool {
-        let asks_for_rest = matches!(&*self.cause, Cause::Http(refusal)
-            if refusal.status.is_server_error() && refusal.headers.contains_key(RETRY_AFTER));
         let refuses_all = matches!(self.reason(), Some(Reason::Unpayable | Reason::Host | Reason::PlainHttp));
-        self.is_unconnected() || !self.is_fault() || refuses_all || asks_for_rest
+        self.is_unconnected() || !self.is_fault() || refuses_all || self.asks_for_rest()
+    }
+
+    pub fn asks_for_rest(&self) -> bool {
+        let is_timed =
+            |refusal: &Refusal| refusal.status.is_server_error() && refusal.headers.contains_key(RETRY_AFTER);
+        self.exchange.status == Some(429) || matches!(&*self.cause, Cause::Http(refusal) if is_timed(refusal))
     }
 
     pub fn is_limit(&self) -> bool {
@@ -98,7 +102,11 @@ impl Miss {
             Cause::Http(refusal) => Some(refusal.reason),
             Cause::Rpc(error) if crate::payment::in_rpc_error(error).is_some() => Some(Reason::Payment),
             Cause::Rpc(_) if self.exchange.status >= Some(500) => Some(Reason::ServerError),
-            Cause::Rpc(error) if refusal::refuses_host(&error.message.to_lowercase()) => Some(Reason::Host),
+            Cause::Rpc(error)
+                if self.exchange.status == Some(400) && refusal::refuses_host(&error.message.to_lowercase()) =>
+            {
+                Some(Reason::Host)
+            }
             Cause::Rpc(error) if error.asks_for_login() => Some(Reason::Login),
             Cause::Rpc(_) => Some(Reason::Other),
             Cause::Net(_) | Cause::Defect(..) => None,

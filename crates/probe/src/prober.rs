@@ -138,7 +138,9 @@ impl Prober {
         const REPLY_TIMES: u32 = 5;
         let usual = self.limits.reply.time;
         let longest = usual.saturating_mul(REPLY_TIMES).min(budget.saturating_sub(usual));
-        (longest > usual && !is_within(memory.visited_at, STAYS_AWAKE, now)).then_some(longest)
+        let may_be_slow =
+            !is_within(memory.visited_at, STAYS_AWAKE, now) || memory.is_rechecking(rules::SLOW_START.code);
+        (longest > usual && may_be_slow).then_some(longest)
     }
 
     /// A server that expects TLS just hangs up on plain HTTP, which looks like a crash.

@@ -65,6 +65,7 @@ impl Refusal {
 
     fn classify(&self, json: &Value, had_credentials: bool) -> Reason {
         let words = self.words.as_deref().unwrap_or_default().to_lowercase();
+        let start = String::from_utf8_lossy(self.body.get(..LONGEST_READ).unwrap_or(&self.body)).to_lowercase();
         let is_marked = ["cf-mitigated", "x-vercel-mitigated", "x-amzn-waf-action"]
             .iter()
             .any(|header| self.headers.contains_key(*header));
@@ -78,15 +79,15 @@ impl Refusal {
             402 => Reason::Unpayable,
             421 => Reason::Host,
             403 if json["cloudflare_error"] == true => Reason::Firewall,
-            400 | 403 if refuses_host(&words) => Reason::Host,
+            400 | 403 if refuses_host(&start) => Reason::Host,
             400 if words.contains("http request") && words.contains("https") => Reason::PlainHttp,
             403 if self.headers.contains_key(WWW_AUTHENTICATE) => Reason::Login,
+            400 | 403 if !self.is_page() && asks_for_login(&words) && !words.contains("ip ") => Reason::Login,
             403 if self.is_page() || has_any(&words, &BLOCKING) => Reason::Firewall,
             403 if has_any(&words, &CREDENTIALS) || (had_credentials && json.is_object()) => Reason::Login,
             // With no reason given, nothing shows that anyone could get further.
             403 => Reason::Firewall,
             500.. => Reason::ServerError,
-            400 if !self.is_page() && asks_for_login(&words) => Reason::Login,
             _ => Reason::Other,
         }
     }
@@ -96,6 +97,7 @@ impl Refusal {
     }
 }
 
+const LONGEST_READ: usize = 4096;
 const BLOCKING: [&str; 9] =
     ["firewall", "waf", "blocked", "banned", "ip address", "your ip", "your country", "your region", "captcha"];
 const CREDENTIALS: [&str; 10] =
@@ -107,8 +109,10 @@ fn has_any(words: &str, phrases: &[&str]) -> bool {
 
 /// `words` are in lower case.
 pub(crate) fn refuses_host(words: &str) -> bool {
-    const PHRASES: [&str; 8] = [
+    const PHRASES: [&str; 10] = [
         "host header",
+        "this host (",
+        "blocked host",
         "invalid host",
         "host not allowed",
         "host is not allowed",
@@ -145,11 +149,23 @@ pub(crate) fn asks_for_login(words: &str) -> bool {
     ];
     const LACKS: [&str; 8] = ["requir", "missing", "invalid", "expired", "needed", "failed", "provide", "no "];
     /// These show that it is the server that was turned away, by something behind it.
-    const BEHIND_IT: [&str; 5] = ["upstream", "backend", "database", "password", "proxy"];
+    const BEHIND_IT: [&str; 10] = [
+        "upstream",
+        "backend",
+        "database",
+        "for user",
+        "proxy",
+        "returned",
+        "responded",
+        "environment",
+        "configured",
+        "_api_key",
+    ];
+    let is_behind_it = has_any(&words.replace("invalid_api_key", "").replace("missing_api_key", ""), &BEHIND_IT);
     let words = words.replace('_', " ");
     let is_token_at_fault = has_any(&words, &["invalid token", "missing token", "token expired", "token required"]);
     (has_any(&words, &DEMANDS) || is_token_at_fault || (has_any(&words, &THINGS) && has_any(&words, &LACKS)))
-        && !has_any(&words, &BEHIND_IT)
+        && !is_behind_it
 }
 
 /// Whether a redirect to `to` leads to a sign-on page, rather than to where the endpoint has moved.
@@ -158,8 +174,9 @@ pub(crate) fn is_sign_on(response: &Response, to: &Url) -> bool {
         ["login", "log-in", "signin", "sign-in", "sign_in", "sso", "sso-api", "authorize", "cdn-cgi"];
     let (from, path) = (response.url.path().to_lowercase(), to.path().to_lowercase());
     let is_new = |page: &str| path.split(['/', '.']).any(|step| step == page) && !from.contains(page);
+    let has_moved = from.len() > 1 && path.trim_end_matches('/').ends_with(from.trim_end_matches('/'));
     response.headers.contains_key(WWW_AUTHENTICATE)
-        || PAGES.into_iter().any(is_new)
+        || (PAGES.into_iter().any(is_new) && !has_moved)
         || path.ends_with("/oauth2/start")
         || to.query_pairs().any(|(name, _)| matches!(&*name, "response_type" | "SAMLRequest"))
 }
@@ -170,7 +187,7 @@ fn words_in(json: &Value, body: &[u8]) -> Option<String> {
         let in_error = fields.iter().find_map(|field| json["error"].string(field));
         return in_error.or_else(|| fields.iter().find_map(|field| json.string(field)));
     }
-    let text = String::from_utf8_lossy(body.get(..4096).unwrap_or(body));
+    let text = String::from_utf8_lossy(body.get(..LONGEST_READ).unwrap_or(body));
     if !text.trim_start().starts_with('<') {
         return Some(text.into_owned());
     }

@@ -131,7 +131,7 @@ impl Answer {
         pending: &Pending,
         mut exchange: Exchange,
     ) -> Result<Self, Miss> {
-        let mut misaddressed = None;
+        let (mut misaddressed, mut has_junk) = (None, false);
         loop {
             let next = next_event(stream, parser).await;
             if let Some(answer) = misaddressed.take_if(|_| !matches!(next, Ok(Some(_)))) {
@@ -158,7 +158,10 @@ impl Answer {
             let message = match json::parse_noting_repairs(&event.data) {
                 Ok(message) => message,
                 Err(fault @ json::Fault::Limit(_)) => return Err(Miss::unparsed(fault, &exchange)),
-                Err(json::Fault::Syntax(_)) => continue,
+                Err(json::Fault::Syntax(_)) => {
+                    has_junk |= matches!(event.name.as_str(), "" | "message");
+                    continue;
+                }
             };
             exchange.reply_body = excerpt(&event.data);
             match Self::of(message, &event.data, &pending.id, &exchange) {
@@ -166,6 +169,9 @@ impl Answer {
                     if pending.insists_on_id && !matches!(event.name.as_str(), "" | "message") {
                         answer.flaws.push(("a reply's event is not named `message`", clients::MCP));
                     }
+                    answer
+                        .flaws
+                        .extend(has_junk.then_some(("an event before the reply is not JSON", clients::PYTHON_2)));
                     return Ok(answer);
                 }
                 Some(answer) => misaddressed = Some(answer),
@@ -175,13 +181,19 @@ impl Answer {
     }
 
     /// `None` for a notification, a request from the server, or JSON of another kind.
-    fn of((mut message, is_repaired): (Value, bool), bytes: &[u8], id: &Value, exchange: &Exchange) -> Option<Self> {
+    fn of(
+        (mut message, repairs): (Value, json::Repairs),
+        bytes: &[u8],
+        id: &Value,
+        exchange: &Exchange,
+    ) -> Option<Self> {
         let is_batch = message.as_array().is_some_and(|batch| batch.len() == 1);
         if is_batch {
             message = message[0].take();
         }
         let is_quoted = id.is_number() && message["id"].as_str().is_some_and(|text| text.parse().ok() == id.as_u64());
-        let is_addressed = message["id"] == *id || is_quoted;
+        let is_fractional = message["id"].is_f64() && message["id"].as_f64() == id.as_f64();
+        let is_addressed = message["id"] == *id || is_quoted || is_fractional;
         if !is_addressed && message["jsonrpc"] != "2.0" {
             return None;
         }
@@ -193,7 +205,18 @@ impl Answer {
                 "a reply does not carry the request's `id`",
                 clients::ALL.except(clients::A2A_PYTHON | clients::PYTHON_2),
             ),
-            (is_repaired, "a reply has half a character, or bytes that are not UTF-8", clients::PYTHON),
+            (is_fractional, "a reply writes the request's `id` as a fraction", clients::PYTHON),
+            (
+                exchange.status == Some(202) && exchange.content_type.as_deref() != Some("text/event-stream"),
+                "a reply comes with status 202, which says that there is none",
+                clients::MCP,
+            ),
+            (repairs.text, "a reply has half a character, or bytes that are not UTF-8", clients::PYTHON),
+            (
+                repairs.non_finite,
+                "a reply has `Infinity` or `NaN`, which JSON lacks",
+                clients::TYPESCRIPT | clients::A2A_JAVASCRIPT,
+            ),
         ];
         let outcome = match message.get_mut("error").filter(|error| error.is_object()) {
             Some(error) => Err(RpcError {
@@ -262,7 +285,9 @@ impl Answer {
         let is_mcp = !(report.audience & clients::MCP).is_empty();
         if !matches!(kind, "application/json" | "text/event-stream") && (is_mcp || !kind.ends_with("+json")) {
             let defect = Defect::new(rules::CONTENT_TYPE, format!("JSON came with {kind}"));
-            report.record(defect.tolerable().breaks(clients::MCP, loss), &self.exchange);
+            // Python's clients look only at how it starts.
+            let breaks = if kind.starts_with("application/json") { clients::TYPESCRIPT } else { clients::MCP };
+            report.record(defect.tolerable().breaks(breaks, loss), &self.exchange);
         }
     }
 }

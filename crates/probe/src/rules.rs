@@ -180,6 +180,6 @@ rules! {
     CALL_INCOMPLETE = "call.incomplete", Info, "Send a request that the agent can finish in one turn.";
 }
 
-/// What only the checks that cost extra requests can find. See `Visit::is_due`.
-pub(crate) const OCCASIONAL: [&Rule; 5] =
-    [SESSION_LOST, GET_STREAM, DISCOVER_BROKEN, BAD_AUTHORIZATION_SERVER, REQUEST_ID];
+/// What only the checks that cost extra requests or time can find. See `Visit::is_due`.
+pub(crate) const OCCASIONAL: [&Rule; 6] =
+    [SLOW_START, SESSION_LOST, GET_STREAM, DISCOVER_BROKEN, BAD_AUTHORIZATION_SERVER, REQUEST_ID];

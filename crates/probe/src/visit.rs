@@ -54,7 +54,7 @@ pub(crate) struct Fetched {
 impl Visit<'_> {
     /// Whether to run the check for one of `rules::OCCASIONAL`: now and then, and always while it fails.
     pub fn is_due(&self, rule: &Rule) -> bool {
-        self.is_thorough || self.memory.recheck.iter().any(|code| code == rule.code)
+        self.is_thorough || self.memory.is_rechecking(rule.code)
     }
 
     /// Sends a request to the endpoint. A stranger's may not redirect it to another domain, which

@@ -122,7 +122,7 @@ pub fn cases() -> Vec<Case> {
         behaving("A good card, and an internal error", "reachable rpc.error", |call| Some(call.error(-32603, "Internal error"))),
         behaving("A good card, and an endpoint that hangs", "reachable net.timeout", |_| Some(typed("application/json", stalled(String::new())))).impatient(),
         case("A good card, and a closed port", "reachable net.connect", "", card(CARD, |card, _| card["url"] = json!(format!("http://127.0.0.1:{}/", assay_testkit::free_port())))).with("--allow 127.0.0.1"),
-        case("Advertises `0.0.0.0`, and has no endpoint (report 8)", "reachable http.not_protocol", "", card(CARD, |card, _| card["url"] = json!("http://0.0.0.0:8000/"))),
+        case("Advertises `0.0.0.0`, and has no endpoint (report 8)", "reachable a2a.card_address", "", card(CARD, |card, _| card["url"] = json!("http://0.0.0.0:8000/"))),
         case("HTTP+JSON with only a router's own 404", "reachable http.not_protocol", "", card(CARD, |card, _| card["preferredTransport"] = json!("HTTP+JSON")).fallback(async || (status(404), Json(json!({"message": "Route GET:/rpc/v1/tasks/x not found"}))))),
         case("A gateway that denies the card, and 502 at the endpoint", "offline http.server_error", "/rpc", a2a(|_| Some(status(502).into_response())).fallback(async || (status(403), Json(json!({"message": "No such route"}))))),
         case("Gone, on a host whose own card is a neighbour's", "reachable http.not_protocol", "/deleted/mcp", good_card().merge(a2a(|_| None))).and(|report| report["findings"][1]["code"] == "a2a.card_nearby"),
@@ -145,5 +145,11 @@ pub fn cases() -> Vec<Case> {
         behaving("Crashes on all but messages, and is sent one", "operational a2a.task_lookup", |call| (!call.is("message/send")).then(|| status(500).into_response())).with("--message hi"),
         case("Takes only streamed messages, and says so", "operational a2a.task_lookup", "", streaming_only()),
         case("Takes only streamed messages, and is sent one", "operational a2a.task_lookup", "", streaming_only()).with("--message hi").and(|report| report["timed_call"]["method"] == "message/stream" && report["timed_call"]["outcome"] == "completed"),
+        case("A dead interface of 0.3 before a live one of 1.0", "operational", "", card(CARD, |card, origin| as_v1(card, json!([{"url": format!("{origin}/gone"), "protocolBinding": "JSONRPC", "protocolVersion": "0.3"}, {"url": format!("{origin}/rpc"), "protocolBinding": "JSONRPC", "protocolVersion": "1.0"}]))).merge(a2a(|call| Some(call.in_a2a_1())))).of_a2a_1(),
+        case("1.0 in snake_case", "degraded a2a.card_field", "", card(CARD, |card, origin| { remove(card, &["url", "protocolVersion"]); card["supported_interfaces"] = json!([{"url": format!("{origin}/rpc"), "protocol_binding": "JSONRPC", "protocol_version": "1.0"}]); }).merge(a2a(|call| Some(call.in_a2a_1())))).of_a2a_1(),
+        carded("An agent of 0.3 whose card says 1.0", "degraded a2a.version_mismatch", |card, _| card["protocolVersion"] = json!("1.0")),
+        carded("Writes an empty object as PHP does", "degraded a2a.card_field", |card, _| card["capabilities"] = json!([])),
+        behaving("Crashes only on a task that it does not know", "degraded a2a.task_lookup", |call| call.is("tasks/get").then(|| status(500).into_response())).because(UNSENT),
+        behaving("Crashes on everything, naming a method in its traceback", "reachable http.server_error", |_| Some((status(500), "ImportError: SendMessage").into_response())),
     ]
 }

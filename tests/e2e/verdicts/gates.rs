@@ -102,5 +102,9 @@ pub fn cases() -> Vec<Case> {
         case("Cloudflare's block, in JSON", "unknown unmeasured.firewall", "/mcp", always((status(403), Json(json!({"title": "Access denied", "detail": "The owner has banned your browser's signature key", "error_code": 1010, "cloudflare_error": true}))))).saying("has banned"),
         case("Another firewall's block, in JSON", "unknown unmeasured.firewall", "/mcp", always((status(403), Json(json!({"message": "Your IP address is not authorized"}))))),
         case("A 403 in JSON that gives no reason", "unknown unmeasured.firewall", "/mcp", always((status(403), Json(json!({"message": "Forbidden"}))))),
+        case("A list that fails for a key that the server lacks", "reachable rpc.error", "/mcp", mcp_on("tools/list", |call| call.error(-32603, "Missing OPENAI_API_KEY"))),
+        case("A list that fails for its database's host", "reachable rpc.error", "/mcp", mcp_on("tools/list", |call| call.error(-32603, "Connection failed: invalid host 'db'"))),
+        case("A guard on `Host` that says it blocks", "reachable http.host_refused", "/mcp", always((status(403), "Blocked request. This host (\"a.example\") is not allowed."))),
+        case("A login that says it blocks", "auth_required", "/mcp", always((status(403), "Request blocked: missing API key"))),
     ]
 }

@@ -50,6 +50,23 @@ fn giving(schema: Value) -> Router {
     listing(json!([with(tool("a"), json!({"outputSchema": {"type": "object", "properties": {"value": schema}}}))]))
 }
 
+/// The same, whose call returns this value.
+fn returning(schema: Value, value: Value) -> Router {
+    let tools = json!({"tools": [with(tool("a"), json!({"outputSchema": {"type": "object", "properties": {"value": schema}}}))]});
+    mcp(move |call| match call.json["method"].as_str()? {
+        "tools/list" => Some(call.result(tools.clone())),
+        "tools/call" => Some(call.result(json!({"content": [], "structuredContent": {"value": value}}))),
+        _ => None,
+    })
+}
+
+fn with_maximum(number: &'static str) -> Router {
+    let tool = with(tool("a"), json!({"inputSchema": {"type": "object", "properties": {"n": {"maximum": 777}}}}));
+    mcp_on("tools/list", move |call| {
+        typed("application/json", call.envelope(json!({"tools": [tool]})).to_string().replace("777", number))
+    })
+}
+
 /// Refuses a call of 2026-07-28 whose headers do not repeat it.
 fn mirroring() -> Router {
     let days = json!({"type": "object", "properties": {"days": {"type": "integer", "x-mcp-header": "Days"}}});
@@ -169,6 +186,7 @@ pub fn cases() -> Vec<Case> {
         at_mcp("Hangs up on `server/discover`", "degraded mcp.discover_broken", mcp_on("server/discover", |_| typed("application/json", cut_short()))),
         at_mcp("Answers the optional GET with 404", "operational mcp.get_stream", mcp(|_| None).route("/mcp", get(async || status(404)))),
         at_mcp("Offers nothing", "degraded mcp.empty", listing(json!([]))).because(EMPTY),
+        at_mcp("Streams a line of its log before the reply", "degraded rpc.envelope", streaming(|reply| format!("data: starting\n\ndata: {reply}\n\n"))),
         at_mcp("Returns a result for a schema that refers only to itself", "operational", mcp(|call| Some(call.result(match call.json["method"].as_str()? { "tools/list" => json!({"tools": [with(tool("a"), json!({"outputSchema": {"type": "object", "allOf": [{"$ref": "#"}]}}))]}), "tools/call" => json!({"content": [], "structuredContent": {}}), _ => None? })))).with("--tool a").untried(),
         at_mcp("Has a pattern nested two thousand deep", "degraded mcp.schema_invalid", giving(json!({"pattern": "(".repeat(2000)}))),
         at_mcp("Lists its tools on 65 pages", "degraded limit.exceeded", paged(|cursor| { let page: u32 = cursor.map_or(1, |it| it.parse().unwrap()); with(json!({"tools": [tool(&format!("t{page}"))]}), if page < 65 { json!({"nextCursor": (page + 1).to_string()}) } else { json!({}) }) })).and(|report| tools(report) == 65),
@@ -178,5 +196,16 @@ pub fn cases() -> Vec<Case> {
         at_mcp("A bridge whose `initialize` hangs", "offline net.timeout", mcp(|call| Some(if call.is("initialize") { typed(EVENTS, stalled(String::new())) } else { (status(400), call.error(-32000, "No valid session ID")).into_response() }))).impatient(),
         case("HTTP+SSE behind a proxy that buffers it", "reachable mcp.sse_buffered", "/sse", Router::new().route("/sse", get(std::future::pending::<()>))).impatient().saying("proxy_buffering off"),
         at_mcp("Takes longer than the reply limit to wake", "operational net.slow_start", waking(Duration::from_secs(4))).with("--set limits.reply_time=2s"),
+        at_mcp("Names a draft revision", "degraded mcp.revision", mcp_on("initialize", |call| call.result(with(greeting(json!({"tools": {}})), json!({"protocolVersion": "2024-10-07"}))))),
+        at_mcp("Writes an empty object as PHP does", "degraded mcp.capabilities", greeting_with(json!({"tools": {}, "logging": []}), |_| None)),
+        at_mcp("Declares only prompts, and answers `tools/list` badly", "operational", greeting_with(json!({"prompts": {}}), |call| call.json["method"].as_str()?.ends_with("/list").then(|| call.result(json!({"tools": [7], "prompts": [{"name": "p"}]}))))),
+        at_mcp("Sends JSON as `application/json-rpc`", "degraded rpc.content_type", mcp(|call| Some(typed("application/json-rpc", call.envelope(call.mcp_result()?).to_string())))),
+        at_mcp("Sends its results with status 202", "reachable rpc.envelope", mcp(|call| Some((status(202), call.result(call.mcp_result()?)).into_response()))),
+        at_mcp("Has a number too large for a double", "operational", with_maximum("1e999")),
+        at_mcp("Has `Infinity` for a number", "degraded rpc.envelope", with_maximum("Infinity")),
+        at_mcp("Has OpenAPI's `nullable` with no type in an output schema", "degraded mcp.schema_invalid", giving(json!({"nullable": true, "anyOf": [{"type": "string"}]}))),
+        at_mcp("Has a negative length in an output schema", "operational mcp.schema_invalid", giving(json!({"minLength": -1}))),
+        at_mcp("Returns a time with no offset for a `date-time`", "degraded mcp.output_schema", returning(json!({"format": "date-time"}), json!("2026-01-12T15:00:58"))).with("--tool a"),
+        at_mcp("Returns a private key that its schema forbids", "degraded mcp.output_schema", returning(json!({"additionalProperties": false}), json!({"ann@private.example": 1}))).with("--tool a").and(|report| !report["findings"].to_string().contains("private")),
     ]
 }

@@ -1,4 +1,4 @@
-//! What validation costs a steady probe, and what it makes of real lists of tools.
+//! What a probe takes over from the last, and what it makes of real lists of tools.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,7 +9,7 @@ use assay_probe::{Limits, Options, Prober, rules};
 use assay_testkit::{reference, serve};
 use serde_json::{Value, json};
 
-use super::mocks::{mcp_on, tool};
+use super::mocks::{a2a, good_card, mcp_on, tool};
 use crate::binary::Assay;
 
 #[tokio::test]
@@ -49,4 +49,18 @@ async fn reference_lists_of_vendors_tools_are_sound_but_for_one() {
     }
     assert!(lists >= 25, "{lists}");
     assert_eq!(flawed, [r#"filesystem@2025.8.21-zod4.json "mcp.tool_schema""#]);
+}
+
+#[tokio::test]
+async fn an_agent_that_could_look_tasks_up_and_now_cannot_is_down() {
+    let has_broken = Arc::new(AtomicBool::new(false));
+    let seen_by_server = has_broken.clone();
+    let agent = a2a(move |call| {
+        (seen_by_server.load(Ordering::Relaxed) && call.is("tasks/get")).then(|| call.error(-32603, "No database"))
+    });
+    let assay = Assay::new().await;
+    assay.json(&format!("add {}", serve(good_card().merge(agent)).await)).await;
+    assert_eq!(assay.json("probe").await["statuses"], json!({"operational": 1}));
+    has_broken.store(true, Ordering::Relaxed);
+    assert_eq!(assay.json("probe").await["statuses"], json!({"reachable": 1}));
 }

@@ -15,6 +15,9 @@ pub struct Memory {
     /// An MCP session that could not safely be closed, and is used again instead.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub open_session: Option<String>,
+    /// An A2A agent that once looked a task up, and now cannot, has broken rather than never learnt to.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub looks_up_tasks: bool,
     /// A host that was visited lately is not asleep.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub visited_at: Option<Timestamp>,
@@ -26,6 +29,12 @@ pub struct Memory {
     pub recheck: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub validations: Vec<Validation>,
+}
+
+impl Memory {
+    pub fn is_rechecking(&self, code: &str) -> bool {
+        self.recheck.iter().any(|failing| failing == code)
+    }
 }
 
 /// What validating a reply found, which holds for as long as its bytes stay the same.

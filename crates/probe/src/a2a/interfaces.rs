@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use assay_model::card::{Card, Interface};
+use assay_model::card::{A2aVersion, Card, Interface};
 use assay_model::{EndpointUrl, Target, Transport};
 use assay_net::{Reach, literal_addresses};
 
@@ -29,7 +29,10 @@ impl<'a> Interfaces<'a> {
         let is_target = |interface: &Interface| interface.url.parse().is_ok_and(|url| is_same(&url, &target.url));
         let mut over_http: Vec<&Interface> =
             card.interfaces.iter().filter(|interface| interface.transport != Some(Transport::Grpc)).collect();
-        over_http.sort_by_key(|interface| (!is_target(interface), interface.transport.is_none()));
+        let preferred = preferred(card);
+        over_http.sort_by_key(|interface| {
+            (!is_target(interface), Some(*interface) != preferred, interface.transport.is_none())
+        });
 
         let mut sorted = Self {
             names_target: card.interfaces.iter().any(is_target),
@@ -50,6 +53,15 @@ impl<'a> Interfaces<'a> {
         sorted.callable.truncate(MOST_CALLED);
         sorted
     }
+}
+
+/// The one that the current clients take: of the first binding that they know, and of 1.0 if there is a choice.
+pub(super) fn preferred(card: &Card) -> Option<&Interface> {
+    let is_over_http =
+        |interface: &&Interface| matches!(interface.transport, Some(Transport::JsonRpc | Transport::HttpJson));
+    let first = card.interfaces.iter().find(is_over_http)?;
+    let mut alike = card.interfaces.iter().filter(|interface| interface.transport == first.transport);
+    alike.find(|interface| interface.version == A2aVersion::V1_0).or(Some(first))
 }
 
 /// An address nearer than the card's own means nothing to those who fetch the card.

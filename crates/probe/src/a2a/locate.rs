@@ -23,6 +23,8 @@ pub(super) struct Found {
     /// Found at a place that belongs to the target, rather than at an origin that it may share.
     pub is_for_target: bool,
     pub is_only_at_old_path: bool,
+    /// As protobuf can write it, and Python's client reads it. `json` has the usual names.
+    pub was_in_snake_case: bool,
 }
 
 pub(super) async fn find(visit: &mut Visit<'_>) -> Result<Found, Miss> {
@@ -38,12 +40,22 @@ pub(super) async fn find(visit: &mut Visit<'_>) -> Result<Found, Miss> {
         match visit.get_json(Request::get_json(url.clone()).header(VERSION_HEADER, "1.0")).await {
             Ok(Fetched { json, digest, opened }) if is_card(&json, url == *given && !is_card_url(given)) => {
                 visit.note_redirects(&opened);
+                let was_in_snake_case = json.get("supported_interfaces").is_some();
+                let json = if was_in_snake_case { in_camel_case(json) } else { json };
                 let current = url.as_str().replace(OLD_NAME, CURRENT_NAME);
                 let is_only_at_old_path =
                     misses.iter().any(|(tried, miss)| tried.as_str() == current && miss.is_fault());
-                return Ok(Found { json, digest, url, exchange: opened.exchange, is_for_target, is_only_at_old_path });
+                return Ok(Found {
+                    json,
+                    digest,
+                    url,
+                    exchange: opened.exchange,
+                    is_for_target,
+                    is_only_at_old_path,
+                    was_in_snake_case,
+                });
             }
-            Err(miss) if miss.exchange.status == Some(429) || miss.is_unconnected() && url.origin() == origin => {
+            Err(miss) if miss.asks_for_rest() || (miss.is_unconnected() && url.origin() == origin) => {
                 return Err(miss);
             }
             // Most URLs are an endpoint's, so it says nothing that this one is no card's.
@@ -60,6 +72,23 @@ pub(super) async fn find(visit: &mut Visit<'_>) -> Result<Found, Miss> {
         || Miss::defect(rules::CARD_MISSING, "there is nowhere to look for a card", &Exchange::default()),
         |(_, miss)| miss,
     ))
+}
+
+fn in_camel_case(json: Value) -> Value {
+    let rename = |key: &str| {
+        let mut words = key.split('_');
+        let first = words.next().unwrap_or_default().to_owned();
+        let capitalised =
+            words.flat_map(|word| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)));
+        first.chars().chain(capitalised).collect::<String>()
+    };
+    match json {
+        Value::Object(members) => {
+            members.into_iter().map(|(key, value)| (rename(&key), in_camel_case(value))).collect()
+        }
+        Value::Array(items) => items.into_iter().map(in_camel_case).collect(),
+        other => other,
+    }
 }
 
 /// An MCP server may describe itself at its own URL, with a name and capabilities too.

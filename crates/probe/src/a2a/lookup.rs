@@ -1,7 +1,7 @@
 //! The safe call: looking up a task that does not exist. It proves a live A2A handler and runs nothing.
 
 use assay_model::card::A2aVersion;
-use assay_model::{CallKind, CallOutcome, Lenient, Transport};
+use assay_model::{CallKind, CallOutcome, Exchange, Lenient, Transport, text};
 use serde_json::Value;
 use uuid::Uuid;
 
@@ -10,17 +10,24 @@ use super::message;
 use crate::clients::{self, Clients};
 use crate::findings::{Defect, Loss};
 use crate::miss::{Cause, Miss};
+use crate::refusal::Reason;
 use crate::rpc::{Answer, RpcError};
 use crate::rules;
 use crate::visit::Visit;
 
 /// A reply that shows an A2A handler at work.
 pub(super) struct Reply {
-    binding: Binding,
+    pub binding: Binding,
     answer: Answer,
     sign: Sign,
-    /// What it did with the other kind of request id, and the clients that send that kind.
-    id_refusal: Option<(&'static str, Clients)>,
+    id_refusal: Option<IdRefusal>,
+}
+
+/// A request that failed only for the kind of its id.
+struct IdRefusal {
+    kind: &'static str,
+    sent_by: Clients,
+    exchange: Exchange,
 }
 
 /// How good a sign of life a reply is, best first.
@@ -38,7 +45,7 @@ enum Sign {
 
 /// Asks in the binding's dialect and, unless that settles it, in the other.
 pub(super) async fn attempt(visit: &mut Visit<'_>, binding: Binding, has_card: bool) -> Result<Reply, Miss> {
-    let other = binding.in_other_dialect();
+    let (declared, other) = (binding.clone(), binding.in_other_dialect());
     let first = ask_as_each_client(visit, binding, has_card).await;
     match &first {
         Ok(reply) if reply.is_sound() || reply.sign == Sign::OnlyMessages => return first,
@@ -48,6 +55,12 @@ pub(super) async fn attempt(visit: &mut Visit<'_>, binding: Binding, has_card: b
     match (first, ask(visit, other, has_card).await) {
         (Ok(first), Ok(second)) if second.sign < first.sign => Ok(second),
         (Err(_), Ok(second)) if second.sign < Sign::UnknownMethod => Ok(second),
+        // It tells methods apart, so it is alive, and may fail only on a task that it does not know.
+        (Err(miss), Ok(second)) if !visit.memory.looks_up_tasks && miss.net_error().is_none() => {
+            let error = RpcError { code: 0, message: miss.seen(), data: Value::Null };
+            let answer = Answer::bare(Err(error), &miss.exchange, second.answer.latency);
+            Ok(Reply { binding: declared, answer, ..second })
+        }
         // A gate or a rate limit can stand in front of just the methods that exist.
         (Err(_) | Ok(Reply { sign: Sign::UnknownMethod, .. }), Err(miss)) if !miss.is_fault() => Err(miss),
         (first, _) => first,
@@ -67,10 +80,18 @@ async fn ask_as_each_client(visit: &mut Visit<'_>, binding: Binding, has_card: b
     }
     let second = ask(visit, with_text, has_card).await;
     let is_refused = |outcome: &Result<Reply, Miss>| outcome.as_ref().map_or_else(Miss::is_fault, |it| !it.is_sound());
-    match (is_refused(&first), is_refused(&second), first, second) {
-        (true, false, _, Ok(reply)) => Ok(Reply { id_refusal: Some(("a number", clients::A2A_JAVASCRIPT)), ..reply }),
-        (false, true, Ok(reply), _) => Ok(Reply { id_refusal: Some(("a string", clients::A2A_PYTHON)), ..reply }),
-        (.., first, _) => first,
+    let refusal = |outcome: &Result<Reply, Miss>, kind, sent_by| {
+        let exchange = outcome.as_ref().map_or_else(|miss| &*miss.exchange, |reply| &reply.answer.exchange).clone();
+        Some(IdRefusal { kind, sent_by, exchange })
+    };
+    match (is_refused(&first), is_refused(&second)) {
+        (true, false) if second.is_ok() => {
+            second.map(|reply| Reply { id_refusal: refusal(&first, "a number", clients::A2A_JAVASCRIPT), ..reply })
+        }
+        (false, true) => {
+            first.map(|reply| Reply { id_refusal: refusal(&second, "a string", clients::A2A_PYTHON), ..reply })
+        }
+        _ => first,
     }
 }
 
@@ -78,10 +99,11 @@ async fn ask(visit: &mut Visit<'_>, mut binding: Binding, has_card: bool) -> Res
     let started = tokio::time::Instant::now();
     let answer = binding.ask(visit, binding.about_task(Operation::GetTask, &Uuid::new_v4().to_string())).await;
     let refusal = answer.as_ref().map_or_else(|miss| Some(miss.clone()), |answer| answer.result().err());
-    if let Some(miss) = refusal.filter(|miss| has_card && miss.is_fault()) {
-        let names = |methods: [&str; 2]| {
-            methods.iter().any(|method| miss.exchange.reply_body.as_ref().is_some_and(|body| body.contains(method)))
-        };
+    if let Some(miss) = refusal.filter(|miss| has_card && miss.reason() == Some(Reason::Other)) {
+        let body = miss.exchange.reply_body.as_deref().unwrap_or_default();
+        let is_named =
+            |method: &&str| body.match_indices(method).any(|(at, _)| text::stands_alone(body, at, at + method.len()));
+        let names = |methods: [&str; 2]| methods.iter().any(is_named);
         let (sends, streams) =
             (names(["message/send", "SendMessage"]), names(["message/stream", "SendStreamingMessage"]));
         if sends || streams {
@@ -129,6 +151,7 @@ impl Reply {
     pub fn record(self, visit: &mut Visit<'_>, declared: Option<A2aVersion>) -> Binding {
         let Self { binding, answer, sign, id_refusal } = self;
         let (method, will_send) = (binding.name_of(Operation::GetTask), message::text(visit).is_some());
+        visit.memory.looks_up_tasks = sign <= Sign::NotFoundByAnotherCode;
         let report = &mut visit.report;
         answer.credit(report, binding.envelope(), Loss::Everything);
         report.findings.ran(rules::TASK_LOOKUP);
@@ -145,13 +168,14 @@ impl Reply {
                 );
             }
         }
-        if let Some((kind, breaks)) = id_refusal {
+        if let Some(IdRefusal { kind, sent_by, exchange }) = id_refusal {
             let defect = Defect::new(rules::REQUEST_ID, format!("it fails a request whose `id` is {kind}"));
-            report.record(defect.breaks(breaks, Loss::Everything), &answer.exchange);
+            report.record(defect.breaks(sent_by, Loss::Everything), &exchange);
         }
-        let said =
-            answer.outcome.as_ref().err().map_or("a task that was never created".to_owned(), ToString::to_string);
-        let defect = |rule| Defect::new(rule, format!("{method} answered with {said}"));
+        let said = answer.outcome.as_ref().err().map_or("it gave a task that was never created".to_owned(), |error| {
+            if error.code == 0 { error.message.clone() } else { error.to_string() }
+        });
+        let defect = |rule| Defect::new(rule, format!("{method} went wrong: {said}"));
         let defect = match sign {
             Sign::NotFound => None,
             Sign::NotFoundByAnotherCode | Sign::Unsupported => Some(defect(rules::LOOKUP_CODE)),

@@ -28,6 +28,9 @@ pub(crate) use locate::is_card_url;
 const OTHER_ORIGIN: &str = "Behind a proxy, set the URL that the card advertises to the proxy's. If clients really \
                             do use that other address, let Assay reach it with `--allow`.";
 
+const MAY_TAKE_MESSAGES: &str = "Serve the agent at the URL that the card names, and answer error -32001 for an unknown \
+                                 task. To judge an agent that takes only messages, give `--message`.";
+
 /// Every defect of an Agent Card, by the rules of its own version.
 pub fn card_findings(card: &Value) -> Vec<Finding> {
     let mut findings = Findings::default();
@@ -47,7 +50,7 @@ pub(crate) async fn probe(visit: &mut Visit<'_>) {
     match locate::find(visit).await {
         Ok(found) => with_card(visit, found).await,
         Err(miss) if is_card_url(visit.target.url.as_url()) => visit.conclude(miss).await,
-        Err(miss) if miss.is_unconnected() || miss.exchange.status == Some(429) => visit.conclude(miss).await,
+        Err(miss) if miss.is_unconnected() || miss.asks_for_rest() => visit.conclude(miss).await,
         Err(miss) => without_card(visit, miss).await,
     }
 }
@@ -94,7 +97,7 @@ async fn with_card(visit: &mut Visit<'_>, found: Found) {
     declare(visit, &found, &card).await;
 
     for interface in &interfaces.unusable {
-        let is_preferred = card.interfaces.first() == Some(interface);
+        let is_preferred = interfaces::preferred(&card) == Some(interface);
         let stranded = clients::A2A.when(interfaces.callable.is_empty()) | clients::A2A_1.when(is_preferred);
         let defect = Defect::new(rules::CARD_ADDRESS, format!("the card advertises {}", interface.url));
         visit.report.record(defect.breaks(stranded, Loss::Everything), &found.exchange);
@@ -136,6 +139,13 @@ async fn declare(visit: &mut Visit<'_>, found: &Found, card: &Card) {
     if security::is_declared(&found.json) {
         report.findings.ran(rules::CARD_SECURITY);
     }
+    if found.was_in_snake_case {
+        let defect = Defect::new(rules::CARD_FIELD, "its fields are in snake_case, such as `supported_interfaces`");
+        report.record(
+            defect.at("/supported_interfaces").breaks(clients::A2A_JAVASCRIPT, Loss::Everything),
+            &found.exchange,
+        );
+    }
     if found.is_only_at_old_path {
         // A client finds it only if it is given the card's own URL.
         let defect = Defect::new(rules::CARD_PATH, format!("the card is served only at {}", found.url.path()));
@@ -164,11 +174,15 @@ async fn call(visit: &mut Visit<'_>, bindings: Vec<Binding>, json: &Value, card:
         match lookup::attempt(visit, binding.clone(), true).await {
             Ok(reply) => {
                 for (dead, miss, _) in misses.iter().filter(|(_, miss, _)| miss.is_fault()) {
-                    // Clients take the first that the card names, unless they are told to prefer another binding.
-                    let is_preferred = card.interfaces.first().is_some_and(|first| dead.is_for(first));
+                    // Clients try only one, though they can be told to prefer another binding.
+                    let is_preferred = interfaces::preferred(card).is_some_and(|preferred| dead.is_for(preferred));
                     let loss = if dead.transport == binding.transport { Loss::Everything } else { Loss::Part };
                     let defect = Defect::new(rules::INTERFACE_DEAD, format!("{}: {}", dead.url, miss.seen()));
                     visit.report.record(defect.breaks(clients::A2A_1.when(is_preferred), loss), &miss.exchange);
+                }
+                // A client of 0.3 goes by the card's `url`, whatever version the card claims.
+                if !reply.binding.is_v1() && json["url"].is_string() {
+                    visit.report.clients = clients::A2A;
                 }
                 let binding = reply.record(visit, Some(binding.version));
                 if security::is_demanded(json) && !visit.has_credentials {
@@ -232,10 +246,14 @@ async fn call(visit: &mut Visit<'_>, bindings: Vec<Binding>, json: &Value, card:
             }
         }
         _ if miss.is_fault() => {
-            visit
-                .report
-                .findings
-                .add(rules::INTERFACE_DEAD, format!("the card names {}, which does not answer in A2A", binding.url));
+            let defect = Defect::new(
+                rules::INTERFACE_DEAD,
+                format!("the card names {}, which does not answer in A2A", binding.url),
+            );
+            let has_answered = miss.exchange.status.is_some() && miss.net_error().is_none();
+            visit.report.findings.record(if has_answered { defect.fix(MAY_TAKE_MESSAGES) } else { defect });
+            // Only a message could show that the clients fail.
+            visit.report.clients = visit.report.clients.when(!has_answered);
             visit.conclude_call(CallKind::Safe, binding.name_of(Operation::GetTask), miss, elapsed).await;
         }
         _ => visit.conclude(miss).await,

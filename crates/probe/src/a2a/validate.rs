@@ -28,6 +28,11 @@ pub(super) fn card(json: &Value, version: A2aVersion, audience: Clients, finding
             findings.record(defect.at(&format!("/skills/{position}/id")));
         }
     }
+    // Python's current client then passes over `url`.
+    if json["supportedInterfaces"].as_array().is_some_and(Vec::is_empty) && !audience.is_empty() {
+        let defect = Defect::new(rules::INTERFACE_FIELD, "`supportedInterfaces` is empty").at("/supportedInterfaces");
+        findings.record(defect.breaks(clients::A2A_PYTHON_1, Loss::Everything));
+    }
     check_offers(&offers(json), audience, findings);
 }
 
@@ -52,7 +57,7 @@ fn offers(json: &Value) -> Vec<Offer<'_>> {
             .collect();
     }
     let additional = json.list("additionalInterfaces").iter().filter_map(|interface| interface.text("transport"));
-    let bindings = [json.text("preferredTransport").unwrap_or("JSONRPC")].into_iter().chain(additional);
+    let bindings = [json["preferredTransport"].as_str().unwrap_or("JSONRPC")].into_iter().chain(additional);
     let offer = |binding| Offer { binding, version: json.text("protocolVersion"), versioned_at: String::new() };
     bindings.map(offer).filter(|_| json.text("url").is_some()).collect()
 }
@@ -67,7 +72,9 @@ fn check_offers(offers: &[Offer], audience: Clients, findings: &mut Findings) {
         let bindings: Vec<&str> = offers.iter().map(|offer| offer.binding).take(10).collect();
         // JavaScript's client does not mind the case.
         let is_misspelt = bindings.iter().any(|binding| OVER_HTTP.contains(&binding.to_uppercase().as_str()));
-        let breaks = if is_misspelt { clients::A2A_PYTHON } else { clients::A2A };
+        // Python's of 0.3 reads an empty one as the default.
+        let unharmed = clients::A2A_JAVASCRIPT.when(is_misspelt) | clients::A2A_PYTHON_0.when(bindings.contains(&""));
+        let breaks = clients::A2A.except(unharmed);
         record(Defect::new(rules::BINDING, format!("the card offers only {}", bindings.join(", "))), breaks);
     }
 

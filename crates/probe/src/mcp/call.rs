@@ -12,7 +12,7 @@ use crate::report::Report;
 use crate::rpc::Answer;
 use crate::types::{self, Reading};
 use crate::visit::Visit;
-use crate::{payment, rules};
+use crate::{clients, payment, rules};
 
 const METHOD: &str = "tools/call";
 
@@ -71,23 +71,25 @@ fn judge(report: &mut Report, channel: &Channel, answer: &Answer, output_schema:
     }
     let mut findings = Findings::default();
     Reading::of_result(METHOD, report.audience, Loss::Part).check(&channel.results().call, result, &mut findings);
-    if let Some(defect) = output_defect(output_schema, &result["structuredContent"]) {
-        findings.record(defect.breaks(report.audience, Loss::Part));
-    }
+    output_defect(output_schema, &result["structuredContent"]).into_iter().for_each(|defect| findings.record(defect));
     report.record_all(findings, &answer.exchange);
     Some(if result["content"].is_array() { CallOutcome::Completed } else { CallOutcome::Failed })
 }
 
 fn output_defect(schema: &Value, content: &Value) -> Option<Defect> {
-    const POINTER: &str = "/result/structuredContent";
-    if schema.is_object() && content.is_null() {
-        let seen = "the tool declares an output schema but returned no structured content";
-        return Some(Defect::new(rules::OUTPUT_SCHEMA, seen).at(POINTER));
+    let defect = |seen: &str, breaks| {
+        Defect::new(rules::OUTPUT_SCHEMA, seen).at("/result/structuredContent").breaks(breaks, Loss::Part)
+    };
+    schema.as_object()?;
+    if content.is_null() {
+        return Some(defect("the tool declares an output schema but returned no structured content", clients::MCP));
     }
-    // One that does not compile was reported with the list.
-    let validator = jsonschema::options().offline().build(Some(schema).filter(|schema| schema.is_object())?).ok()?;
-    let error = validator.validate(content).err()?;
-    // Findings are public, and the result is not.
-    let seen = format!("the result does not fit the tool's output schema: {}", error.masked());
-    Some(Defect::new(rules::OUTPUT_SCHEMA, seen).at(&format!("{POINTER}{}", error.instance_path())))
+    // Only TypeScript's clients check formats, such as `date-time`.
+    [(false, clients::MCP), (true, clients::TYPESCRIPT)].into_iter().find_map(|(with_formats, breaks)| {
+        // One that does not compile was reported with the list.
+        let validator = jsonschema::options().offline().should_validate_formats(with_formats).build(schema).ok()?;
+        // Findings are public and the result is not, even its keys, so only the schema is quoted.
+        let keyword = validator.validate(content).err()?.schema_path().to_string();
+        Some(defect(&format!("the result does not fit `{keyword}` of the tool's output schema"), breaks))
+    })
 }

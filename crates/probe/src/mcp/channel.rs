@@ -172,7 +172,7 @@ impl Channel {
             _ => match self.lost_session(&miss) {
                 Some(lost) => return Err(lost),
                 None => Defect::new(rules::INITIALIZED_REFUSED, format!("{METHOD} failed: {}", miss.seen()))
-                    .breaks(clients::MCP.except(clients::PYTHON_2), Loss::Everything),
+                    .breaks(clients::MCP.except(clients::PYTHON_2.when(self.stream.is_none())), Loss::Everything),
             },
         };
         visit.report.record(defect, &miss.exchange);

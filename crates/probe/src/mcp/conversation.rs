@@ -52,6 +52,7 @@ impl Conversation {
         let offers = |feature: &str| declaration.features.iter().any(|offered| offered == feature);
         let (has_tools, has_resources, has_prompts) = (offers("tools"), offers("resources"), offers("prompts"));
         let (mut tools, started) = (tools::Reader::default(), Instant::now());
+        let undeclared = (!has_tools).then(|| (visit.report.findings.clone(), timed));
         match List::Tools.read(visit, &mut channel, |page| tools.take(page)).await {
             Ok(latency) => timed = (List::Tools.method(), CallOutcome::Completed, latency),
             Err(miss) if miss.is_limit() => {
@@ -59,10 +60,15 @@ impl Conversation {
                 visit.report.blame(rules::LIMIT, miss.seen(), &miss.exchange);
             }
             // It never said that it had tools.
-            Err(miss) if !has_tools && miss.is_fault() => {}
+            Err(miss) if !has_tools && (miss.is_fault() || has_resources || has_prompts) => {}
             Err(miss) => return Err(failure(miss, Some(started.elapsed()))),
         }
-        if !has_tools && !tools.skills.is_empty() {
+        // Clients do not ask for what is not declared, so a bad answer harms none of them.
+        if let Some((before, by_greeting)) =
+            undeclared.filter(|(before, _)| before.shut_out() != visit.report.findings.shut_out())
+        {
+            (visit.report.findings, tools, timed) = (before, tools::Reader::default(), by_greeting);
+        } else if !has_tools && !tools.skills.is_empty() {
             visit.report.findings.add(rules::TOOLS_UNDECLARED, "it lists tools but does not declare the capability");
         }
         if has_resources {
@@ -78,7 +84,9 @@ impl Conversation {
     /// Makes this the conversation that the probe reports, and the one in which any real call is made.
     pub async fn finish(mut self, visit: &mut Visit<'_>) {
         let (method, outcome, latency) = self.timed;
-        visit.memory.mcp_dialect = Some(self.channel.dialect);
+        // The stateless way in may have failed only for a moment, so it is looked for again.
+        let was_stateless = visit.memory.mcp_dialect.replace(self.channel.dialect) == Some(McpDialect::Stateless);
+        visit.memory.thorough_at.take_if(|_| was_stateless && self.channel.dialect != McpDialect::Stateless);
         visit.report.audience = self.audience;
         describe_channel(visit, &self.channel);
         visit.report.time(CallKind::Safe, method, outcome, latency);
@@ -105,6 +113,9 @@ impl Failure {
             Cause::Defect(..) => defect,
             _ => defect.seen(&self.seen()),
         });
+        if self.miss.is_fault() {
+            visit.report.findings.fail(rules::DECLARED_BEHAVIOUR);
+        }
         visit.time_miss(CallKind::Safe, List::Tools.method(), &self.miss, elapsed);
         visit.conclude_with(self.miss, defect).await;
     }

@@ -74,7 +74,10 @@ pub(super) fn check(page: Page<'_>, dialect: McpDialect, reading: Reading, findi
         for field in ["inputSchema", "outputSchema"].into_iter().filter(|field| tool[*field].is_object()) {
             // That client compiles every output schema as it lists the tools.
             let is_compiled = field == "outputSchema" && dialect != McpDialect::Stateless;
-            for Flaw { pointer: within, complaint, gravity } in checker.flaws(&tool[field]) {
+            let flaws = checker.flaws(&tool[field]).into_iter();
+            for Flaw { pointer: within, complaint, gravity } in
+                flaws.filter(|it| is_compiled || it.gravity != Gravity::StopsAjv)
+            {
                 let place = text::excerpt(&within.replace('/', "."), 120);
                 let defect = Defect::new(rules::SCHEMA_INVALID, format!("`{field}{place}` of `{shown}` {complaint}"));
                 let defect = if gravity == Gravity::Uncompilable { defect } else { defect.tolerable() };

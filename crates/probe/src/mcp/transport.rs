@@ -31,8 +31,9 @@ pub(super) async fn check(visit: &mut Visit<'_>, channel: &mut Channel) {
 
 /// Clients spread a session over several connections, and not all of them keep cookies.
 async fn check_affinity(visit: &mut Visit<'_>, channel: &mut Channel) {
-    const CONNECTIONS: usize = 3;
-    for _ in 0..CONNECTIONS {
+    // A balancer that picks at random must not clear a known fault by luck.
+    let connections = if visit.memory.is_rechecking(rules::SESSION_LOST.code) { 10 } else { 3 };
+    for _ in 0..connections {
         let (fresh, cookies) = (visit.session.fork(), channel.cookies.take());
         let first = std::mem::replace(&mut visit.session, fresh);
         let elsewhere = refusal_of_ping(visit, channel).await;

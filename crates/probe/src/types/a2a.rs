@@ -1,6 +1,6 @@
 //! A2A's replies.
 
-use super::Problem::{Missing, Null, WrongType};
+use super::Problem::{Missing, Null, OnlyNull, WrongType};
 use super::Type::{Any, List, Object, Refined, Tagged, Text, Word};
 use super::mcp::{TIME, is_time};
 use super::{ANY_OBJECT, ANY_PROBLEM, Document, Field, Parser, TEXTS, Type, alternative, item, optional, required};
@@ -28,7 +28,7 @@ pub(crate) const OLD_ENVELOPE: Document = document(
 pub(crate) const REPLY: Document = document(
     rules::REPLY_SHAPE,
     PARSERS,
-    Object(&[alternative("message", MESSAGE).breaks(A2A_1, &[Missing]), alternative("task", TASK)]),
+    Object(&[alternative("message", MESSAGE).breaks(A2A_1, &[Missing, OnlyNull]), alternative("task", TASK)]),
 );
 /// A task that was looked up in 1.0.
 pub(crate) const BARE_TASK: Document = document(rules::REPLY_SHAPE, PARSERS, TASK);

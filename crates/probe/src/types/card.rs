@@ -1,7 +1,9 @@
 //! Agent Cards.
 
+use serde_json::Value;
+
 use super::Edition::{Never, V0_2, V0_2_5, V0_3};
-use super::Problem::{Missing, Null, WrongType};
+use super::Problem::{Missing, Null, OnlyNull, WrongType};
 use super::Type::{Flag, List, Map, Object, Tagged, Text, Word};
 use super::{
     ANY_OBJECT, ANY_PROBLEM, Document, Field, Parser, TEXTS, Type, alternative, item, non_empty, optional, required,
@@ -124,10 +126,11 @@ const fn skill(of: Type) -> Field {
     item(of).reported_as(rules::SKILL_FIELD).breaks(A2A_PYTHON_1, &[WrongType])
 }
 
+const VERSION: Type = Type::Refined { of: &Text, fits: is_filled, form: "a version", checked_by: JAVASCRIPT };
 const INTERFACE: Field = item(Object(&[
     required("url", Text),
     required("protocolBinding", Text),
-    required("protocolVersion", Text).breaks(JAVASCRIPT, &[Missing, Null]),
+    required("protocolVersion", VERSION).breaks(JAVASCRIPT, &[Missing, Null]),
     optional("tenant", Text),
 ]));
 const OLD_INTERFACE: Field =
@@ -159,7 +162,7 @@ const OLD_SCHEME: Type = Tagged(
 const OLD_FLOWS: Type = Object(&[
     alternative("authorizationCode", Object(&[AUTHORIZATION_URL, TOKEN_URL, OLD_SCOPES]))
         .required_since(Never)
-        .spares(A2A_PYTHON_0, &[Missing]),
+        .spares(A2A_PYTHON_0, &[Missing, OnlyNull]),
     alternative("clientCredentials", Object(&[TOKEN_URL, OLD_SCOPES])),
     alternative("implicit", Object(&[AUTHORIZATION_URL, OLD_SCOPES])),
     alternative("password", Object(&[TOKEN_URL, OLD_SCOPES])),
@@ -183,3 +186,7 @@ const FLOWS: Type = Object(&[
 ]);
 const REQUIREMENT: Type =
     Object(&[optional("schemes", Map(&item(Object(&[optional("list", TEXTS)])).spares(JAVASCRIPT, &[Null])))]);
+
+fn is_filled(value: &Value) -> bool {
+    value.as_str().is_some_and(|text| !text.is_empty())
+}

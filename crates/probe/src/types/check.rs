@@ -11,6 +11,8 @@ use crate::findings::{Defect, Findings, Loss};
 use crate::json::{self, kind_of};
 use crate::rules::{self, Rule};
 
+const OBJECT: &str = "an object";
+
 /// One reply, as it is put to the clients.
 #[derive(Clone, Copy)]
 pub(crate) struct Reading<'a> {
@@ -141,7 +143,11 @@ impl<'v> Walk<'_, 'v> {
                 }
             }
             _ => {
-                let problem = if value.is_null() { Problem::Null } else { Problem::WrongType };
+                let problem = match value {
+                    Value::Null => Problem::Null,
+                    Value::Array(items) if items.is_empty() && expected.in_words() == OBJECT => Problem::EmptyArray,
+                    _ => Problem::WrongType,
+                };
                 let complaint = format!("should be {}, not {}", expected.in_words(), kind_of(value));
                 self.report(field, scope, problem, value, &complaint);
             }
@@ -158,14 +164,9 @@ impl<'v> Walk<'_, 'v> {
             let names: Vec<&str> = alternatives().map(|field| field.name).collect();
             let mut scope = self.scope_of(first, scope);
             scope.is_specified &= self.reading.edition >= first.required_since;
-            // A client that only looks for the key is content with a null.
             let is_null = alternatives().any(|field| members.contains_key(field.name));
-            let first = &if is_null && matches!(first.of, Type::Text) {
-                Field { breaks: Default::default(), ..*first }
-            } else {
-                *first
-            };
-            self.report(first, scope, Problem::Missing, &Value::Null, &format!("needs {}", either(&names)));
+            let problem = if is_null { Problem::OnlyNull } else { Problem::Missing };
+            self.report(first, scope, problem, &Value::Null, &format!("needs {}", either(&names)));
         }
     }
 
@@ -177,7 +178,8 @@ impl<'v> Walk<'_, 'v> {
 
     fn report(&mut self, field: &Field, scope: Scope, problem: Problem, value: &Value, complaint: &str) {
         // One alternative may be null beside another.
-        let is_optional = field.presence == Presence::Alternative && problem != Problem::Missing;
+        let is_optional =
+            field.presence == Presence::Alternative && !matches!(problem, Problem::Missing | Problem::OnlyNull);
         let field = if is_optional { Field { presence: Presence::Optional, ..*field } } else { *field };
         let parsers = self.document.parsers.iter();
         let refusing = parsers.map(|(clients, parser)| clients.when(parser.refuses(&field, problem, value)));
@@ -235,7 +237,7 @@ impl Type {
             Self::Refined { of, .. } => of.in_words(),
             Self::List(Field { of: Self::Text, .. }) => "an array of strings",
             Self::List(_) => "an array",
-            _ => "an object",
+            _ => OBJECT,
         }
     }
 }

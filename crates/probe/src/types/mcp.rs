@@ -1,12 +1,10 @@
 //! MCP's replies.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD_NO_PAD;
 use jiff::Timestamp;
 use serde_json::Value;
 use url::Url;
 
-use super::Problem::{Missing, Null};
+use super::Problem::{EmptyArray, Missing, Null};
 use super::Type::{Any, Closed, Flag, Joined, List, Map, Number, Object, Refined, Tagged, Text, Word};
 use super::{ANY_OBJECT, Document, Field, Parser, TEXTS, Type, alternative, item, optional, required};
 use crate::clients::{MCP, PYTHON, PYTHON_1, PYTHON_2, TYPESCRIPT, TYPESCRIPT_1};
@@ -33,8 +31,14 @@ pub(crate) const ENVELOPE: Document = document(
 
 pub(crate) const WITH_HANDSHAKE: Results = Results {
     greeting: result(Object(&[
-        required("protocolVersion", Word(&["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"]))
+        required("protocolVersion", Word(&[DRAFT_REVISION, "2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"]))
             .reported_as(rules::MCP_REVISION),
+        optional(
+            "protocolVersion",
+            Refined { of: &Text, fits: is_no_draft, form: "2024-11-05 or later", checked_by: PYTHON },
+        )
+        .reported_as(rules::MCP_REVISION)
+        .read_by(PYTHON),
         required("capabilities", CAPABILITIES).reported_as(rules::MCP_CAPABILITIES),
         required("serverInfo", IDENTITY).reported_as(rules::MCP_IDENTITY),
         optional("instructions", Text),
@@ -77,6 +81,12 @@ const fn tool(of: Type) -> Field {
     item(of).reported_as(rules::TOOL_FIELD)
 }
 
+/// An object that TypeScript 1.x does not look into.
+const fn opaque(field: Field) -> Field {
+    field.spares(TYPESCRIPT_1, &[EmptyArray])
+}
+
+const DRAFT_REVISION: &str = "2024-10-07";
 const META: Field = optional("_meta", ANY_OBJECT);
 const PAGE: &[Field] = &[optional("nextCursor", Text), META];
 const RESULT_TYPE: Field = required("resultType", Text).reported_as(rules::RESULT_FIELDS);
@@ -89,16 +99,16 @@ const CAPABILITIES: Type = Object(&[
     optional("tools", Object(&[LIST_CHANGED])),
     optional("resources", Object(&[LIST_CHANGED, optional("subscribe", Flag)])),
     optional("prompts", Object(&[LIST_CHANGED])),
-    optional("logging", ANY_OBJECT),
-    optional("completions", ANY_OBJECT),
-    optional("experimental", Map(&item(ANY_OBJECT))),
-    optional("extensions", Map(&item(ANY_OBJECT))).unread_by(PYTHON_1),
+    opaque(optional("logging", ANY_OBJECT)),
+    opaque(optional("completions", ANY_OBJECT)),
+    optional("experimental", Map(&opaque(item(ANY_OBJECT)))),
+    optional("extensions", Map(&opaque(item(ANY_OBJECT)))).unread_by(PYTHON_1),
     optional(
         "tasks",
         Object(&[
-            optional("list", ANY_OBJECT),
-            optional("cancel", ANY_OBJECT),
-            optional("requests", Object(&[optional("tools", Object(&[optional("call", ANY_OBJECT)]))])),
+            opaque(optional("list", ANY_OBJECT)),
+            opaque(optional("cancel", ANY_OBJECT)),
+            optional("requests", Object(&[optional("tools", Object(&[opaque(optional("call", ANY_OBJECT))]))])),
         ]),
     ),
 ]);
@@ -160,6 +170,7 @@ const OBJECT_SCHEMA: Type = Object(&[
 ]);
 
 const URI: Type = Refined { of: &Text, fits: is_uri, form: "an absolute URI", checked_by: PYTHON_1 };
+const WHOLE: Type = Refined { of: &Number, fits: is_whole, form: "a whole number", checked_by: PYTHON };
 const BASE64: Type = Refined { of: &Text, fits: is_base64, form: "base64", checked_by: TYPESCRIPT };
 const ANNOTATIONS: Field = optional(
     "annotations",
@@ -173,7 +184,7 @@ const ANNOTATIONS: Field = optional(
 pub(super) const TIME: &str = "a time with its offset, such as 2026-01-12T15:00:58Z";
 
 const RESOURCE: &[Field] =
-    &[required("uri", URI), required("name", Text), optional("mimeType", Text), optional("size", Number), ANNOTATIONS];
+    &[required("uri", URI), required("name", Text), optional("mimeType", Text), optional("size", WHOLE), ANNOTATIONS];
 const RESOURCES: &[Field] = &[required("resources", List(&item(Joined(&[RESOURCE, DESCRIBED]))))];
 
 const ARGUMENT: Type = Object(&[
@@ -209,8 +220,16 @@ fn is_uri(value: &Value) -> bool {
 }
 
 fn is_base64(value: &Value) -> bool {
-    let bare = |text: &str| text.replace(|c: char| c.is_ascii_whitespace() || c == '=', "");
-    value.as_str().is_some_and(|text| STANDARD_NO_PAD.decode(bare(text)).is_ok())
+    let is_digit = |byte: u8| byte.is_ascii_alphanumeric() || byte.is_ascii_whitespace() || b"+/".contains(&byte);
+    value.as_str().is_some_and(|text| text.trim_end().trim_end_matches('=').bytes().all(is_digit))
+}
+
+fn is_no_draft(value: &Value) -> bool {
+    *value != DRAFT_REVISION
+}
+
+fn is_whole(value: &Value) -> bool {
+    value.as_f64().is_some_and(|number| number.fract() == 0.0)
 }
 
 fn is_fraction(value: &Value) -> bool {
@@ -218,5 +237,6 @@ fn is_fraction(value: &Value) -> bool {
 }
 
 pub(super) fn is_time(value: &Value) -> bool {
-    value.as_str().is_some_and(|text| text.contains('T') && text.parse::<Timestamp>().is_ok())
+    let has_offset = |text: &str| matches!(text.as_bytes(), [.., b'Z'] | [.., b'+' | b'-', _, _, b':', _, _]);
+    value.as_str().is_some_and(|text| text.contains('T') && has_offset(text) && text.parse::<Timestamp>().is_ok())
 }

@@ -77,7 +77,13 @@ enum Problem {
     Null,
     WrongType,
     WrongValue,
+    /// `[]` for an object, which is how PHP writes an empty one.
+    EmptyArray,
+    /// Every alternative is absent, though one of them is there as `null`.
+    OnlyNull,
 }
+
+const PROBLEMS: usize = 6;
 
 const ANY_PROBLEM: &[Problem] = &[Problem::Missing, Problem::Null, Problem::WrongType, Problem::WrongValue];
 
@@ -105,8 +111,8 @@ struct Field {
     /// The others pass over it, and all that it holds.
     read_by: Clients,
     /// For each `Problem`, the clients that fail though their parser would not, and the reverse.
-    breaks: [Clients; 4],
-    spares: [Clients; 4],
+    breaks: [Clients; PROBLEMS],
+    spares: [Clients; PROBLEMS],
 }
 
 const fn required(name: &'static str, of: Type) -> Field {
@@ -139,8 +145,8 @@ impl Field {
             defined_since: Edition::First,
             required_since: Edition::First,
             read_by: clients::ALL,
-            breaks: [clients::NONE; 4],
-            spares: [clients::NONE; 4],
+            breaks: [clients::NONE; PROBLEMS],
+            spares: [clients::NONE; PROBLEMS],
         }
     }
 
@@ -173,7 +179,7 @@ impl Field {
     }
 }
 
-const fn added(mut by_problem: [Clients; 4], clients: Clients, mut problems: &[Problem]) -> [Clients; 4] {
+const fn added(mut by_problem: [Clients; PROBLEMS], clients: Clients, mut problems: &[Problem]) -> [Clients; PROBLEMS] {
     while let [problem, rest @ ..] = problems {
         by_problem[*problem as usize] = by_problem[*problem as usize].and(clients);
         problems = rest;

@@ -30,9 +30,10 @@ impl Parser {
             (Self::Protobuf, Problem::Null) => is_item,
             // It walks a string as if its letters were unknown fields.
             (Self::Protobuf, Problem::WrongType) => !(field.of.has_fields() && value.is_string()),
+            (Self::Protobuf, Problem::EmptyArray) => !field.of.has_fields(),
             (Self::ProtobufJs, Problem::Null) => is_item && field.of.has_fields(),
             (Self::Handwritten, Problem::WrongType) if matches!(field.of, Type::List(_)) => true,
-            (Self::Handwritten, Problem::Missing | Problem::Null | Problem::WrongType) => {
+            (Self::Handwritten, Problem::Missing | Problem::Null | Problem::OnlyNull | Problem::WrongType) => {
                 !is_optional && (field.of.has_fields() || matches!(field.of, Type::List(_)))
             }
             _ => false,

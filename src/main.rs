@@ -2,9 +2,16 @@
 
 mod cli;
 mod commands;
+mod context;
 mod failure;
-mod query_flags;
+mod key_file;
+mod ledger_client;
+mod methodology_file;
+mod print;
+mod serving;
 mod settings;
+mod shutdown;
+mod signing;
 mod terminal;
 
 use std::process::ExitCode;
@@ -20,7 +27,7 @@ fn main() -> ExitCode {
     let cli = cli.unwrap_or_else(|error| cli::without_password(error).exit());
     raise_descriptor_limit();
     let outcome = tokio::runtime::Runtime::new().map_err(failure::Failure::from).and_then(|runtime| {
-        let outcome = runtime.block_on(commands::run(cli));
+        let outcome = runtime.block_on(run(cli));
         runtime.shutdown_background();
         outcome
     });
@@ -28,6 +35,12 @@ fn main() -> ExitCode {
         terminal::error(&failure.message);
         failure.exit_code
     })
+}
+
+async fn run(cli::Cli { command, global }: cli::Cli) -> failure::Outcome {
+    let context = context::Context::load(global, command.setting_flags())?;
+    terminal::start_logging(context.config.log, context.config.log_json);
+    command.run(context).await
 }
 
 /// The usual soft limit of 1,024 is small for a process that holds a socket for every probe and client.

@@ -1,25 +1,64 @@
-use assay_model::{Probe, Protocol, Status, Target, Tier, text};
+//! `assay check`
+
+use assay_model::{EndpointUrl, Period, Protocol, Status, Target, text};
 use assay_probe::Options;
+use assay_probe::rules::RULES;
 use assay_service::{Check, CheckReport};
 use http::{HeaderMap, HeaderName, HeaderValue};
 
-use super::Context;
-use crate::cli;
+use crate::cli::call::Call;
+use crate::cli::help::examples;
+use crate::cli::values::one_of;
+use crate::context::Context;
 use crate::failure::{Failure, Outcome, verdict};
-use crate::terminal::{self, Bar, Text, clean, dim};
+use crate::print::probe::describe_probe;
+use crate::terminal::{self, Bar, Text};
 
-pub(super) async fn check(context: &Context, arguments: cli::Check) -> Outcome {
-    let bar = Bar::new(format!("Probing {}", arguments.url.label()));
+const EXAMPLES: &[&str] =
+    &["check http://localhost:8000/mcp", "check https://agent.example --wait 30s --accept auth_required"];
+
+/// Probe one URL, with no database; exits 0 only if it is operational
+#[derive(clap::Args)]
+#[command(after_help = examples(EXAMPLES))]
+pub struct Args {
+    /// An MCP endpoint, or an A2A agent's endpoint, base URL or card
+    url: EndpointUrl,
+    /// [default: detected]
+    #[arg(long, ignore_case = true, value_parser = one_of::<Protocol>())]
+    protocol: Option<Protocol>,
+    /// Send this header, to the URL's own origin only (repeatable)
+    #[arg(short = 'H', long, value_name = "NAME: VALUE")]
+    header: Vec<String>,
+    /// Keep trying this long while the server is not up, such as 30s
+    #[arg(long, value_name = "TIME")]
+    wait: Option<Period>,
+    /// Exit 0 for this status too (repeatable)
+    #[arg(long, value_name = "STATUS", value_delimiter = ',', value_parser = one_of::<Status>())]
+    accept: Vec<Status>,
+    /// Leave out findings with this code (repeatable)
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = finding_code)]
+    ignore: Vec<String>,
+    #[command(flatten)]
+    call: Call,
+}
+
+pub async fn run(context: &Context, args: Args) -> Outcome {
+    let bar = Bar::new(format!("Probing {}", args.url.label()));
     let check = Check {
-        options: Options { headers: headers(&arguments.header)?, ignore: arguments.ignore, ..Options::default() },
-        target: Target { call: arguments.call.into(), ..Target::new(arguments.url, arguments.protocol) },
-        accept: arguments.accept,
-        wait: arguments.wait.map(|period| period.0).unwrap_or_default(),
+        options: Options { headers: headers(&args.header)?, ignore: args.ignore, ..Options::default() },
+        target: Target { call: args.call.into(), ..Target::new(args.url, args.protocol) },
+        accept: args.accept,
+        wait: args.wait.map(|period| period.0).unwrap_or_default(),
     };
     let report = check.run(&context.config.service).await;
     drop(bar);
     context.output.print(&report, describe)?;
     verdict(report.passed)
+}
+
+fn finding_code(code: &str) -> Result<String, String> {
+    let codes = || RULES.iter().map(|rule| rule.code);
+    if codes().any(|known| known == code) { Ok(code.to_owned()) } else { Err(text::unknown("code", code, codes())) }
 }
 
 /// The error never quotes a header, which is likely to hold a secret.
@@ -57,23 +96,5 @@ fn describe(text: &mut Text, CheckReport { passed, probe, declaration }: &CheckR
     if !passed && probe.status.is_gated() {
         let credentials = if probe.status == Status::AuthRequired { "give credentials with --header, or " } else { "" };
         text.line(format!("\nTo pass, {credentials}add `--accept {}`.", probe.status));
-    }
-}
-
-pub(super) fn describe_probe(text: &mut Text, probe: &Probe) {
-    probe.particulars().iter().for_each(|(label, value)| text.field(label, value));
-    let tiers = [Tier::Declared, Tier::Runtime]
-        .into_iter()
-        .filter_map(|tier| Some(format!("{tier} {}", text::percent(probe.conformance(tier)?))));
-    if !probe.checks.is_empty() {
-        text.field("Conformance", &tiers.collect::<Vec<_>>().join(", "));
-    }
-    if !probe.findings.is_empty() {
-        text.heading("Findings");
-        text.findings(&probe.findings);
-    }
-    if let Some(exchange) = &probe.failing_exchange {
-        text.heading("The failing exchange");
-        exchange.lines().iter().for_each(|(arrow, line)| text.line(format!("  {} {}", dim(arrow), clean(line))));
     }
 }

@@ -1,17 +1,34 @@
-//! Collecting signals now.
+//! `assay collect`
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use assay_model::text;
+use assay_model::{EndpointUrl, text};
 use assay_service::{CollectReport, CollectorSettings, Service};
 use futures_util::future::try_join_all;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::Context;
-use crate::cli;
+use crate::cli::help::examples;
+use crate::context::Context;
 use crate::failure::{Outcome, verdict};
 use crate::terminal::{self, Bar, Text, bold, dim};
+
+const EXAMPLES: &[&str] = &["collect github"];
+
+/// Load the catalog, and collect the signals that are due
+#[derive(clap::Args)]
+#[command(after_help = examples(EXAMPLES))]
+pub struct Args {
+    /// Collectors from `assay sources` [default: every one that is on]
+    #[arg(value_name = "SOURCE")]
+    collectors: Vec<String>,
+    /// Ask at this address instead
+    #[arg(long, value_name = "BASE")]
+    url: Option<EndpointUrl>,
+    /// Ask about everything again, not only what is due
+    #[arg(long)]
+    full: bool,
+}
 
 #[derive(Serialize)]
 struct Collected {
@@ -20,7 +37,7 @@ struct Collected {
     collectors: Vec<CollectReport>,
 }
 
-pub(super) async fn collect(context: &Context, cli::Collect { collectors, url, full }: cli::Collect) -> Outcome {
+pub async fn run(context: &Context, Args { collectors, url, full }: Args) -> Outcome {
     let settings = &context.config.service;
     let mut chosen = collectors.iter().map(|name| settings.collector(name).cloned()).collect::<Result<Vec<_>, _>>()?;
     if chosen.is_empty() {

@@ -1,4 +1,4 @@
-//! The whole product on a made-up fleet.
+//! `assay demo`
 
 use std::time::Duration;
 
@@ -10,12 +10,31 @@ use assay_sources::Standing;
 use assay_store::Database;
 use tokio_util::sync::CancellationToken;
 
-use super::Context;
-use super::serve::{Duties, open, run};
+use crate::cli::help::examples;
+use crate::context::Context;
 use crate::failure::{Failure, Outcome};
+use crate::serving::{self, Duties};
+use crate::settings::SettingFlags;
+
+const EXAMPLES: &[&str] = &["demo --listen 127.0.0.1:9000"];
+
+/// Serve a made-up local fleet, with no network
+#[derive(clap::Args)]
+#[command(after_help = examples(EXAMPLES))]
+pub struct Args {
+    /// The address to serve on [default: 127.0.0.1:8080]
+    #[arg(long, value_name = "ADDRESS")]
+    listen: Option<String>,
+}
+
+impl Args {
+    pub fn setting_flags(&self) -> SettingFlags {
+        vec![("--listen", "listen", self.listen.clone())]
+    }
+}
 
 /// Takes nothing from the operator's settings but how to serve, and the model.
-pub(super) async fn demo(context: Context) -> Outcome {
+pub async fn run(context: &Context) -> Outcome {
     let (fleet, folder) = (Fleet::start().await?, tempfile::Builder::new().prefix("assay-demo-").tempdir()?);
     let mut settings = Settings { probe_interval: Duration::from_secs(2), is_demo: true, ..Settings::default() };
     (settings.hour, settings.snapshots.delay) = (Duration::from_secs(2), Duration::from_secs(10));
@@ -34,11 +53,11 @@ pub(super) async fn demo(context: Context) -> Outcome {
     std::fs::write(&settings.catalog_files[0], assay_demo::CATALOG)?;
 
     let (database, duties) = (Database::Sqlite(folder.path().join("demo.db")), Duties { jobs: true, probes: true });
-    let service = open(&database, settings, duties).await?;
+    let service = serving::open(&database, settings, duties).await?;
     for signed in assay_demo::dealings(&service.ledger().await?.index) {
         service.submit(signed, Viewer::Operator).await?;
     }
-    run(&context, &service, &database, duties, async |stop| give_a_past(&service, &fleet, stop).await).await
+    serving::run(context, &service, &database, duties, async |stop| give_a_past(&service, &fleet, stop).await).await
 }
 
 async fn give_a_past(service: &Service, fleet: &Fleet, stop: &CancellationToken) -> assay_service::Result<()> {

@@ -1,133 +1,199 @@
-//! Each command calls one use case and prints its answer.
+//! A file for each command, with its arguments, examples, `run` and printing.
+//!
+//! A question's answer under `--json` is the REST reply.
 
-mod ask;
-mod boards;
+mod add;
+mod approve;
+mod backtest;
+mod backup;
+mod block;
 mod check;
+mod cite;
+mod claim;
 mod collect;
-mod curation;
+mod compare;
+mod completions;
+mod config;
+mod crawl;
 mod demo;
-mod find;
+mod drift;
+mod explain;
+mod export;
 mod fleet;
+mod forecast;
+mod history;
+mod import;
+mod key;
 mod ledger;
-mod listings;
+mod mcp;
+mod merge;
 mod methodology;
-mod operator;
-mod past;
+mod movers;
 mod probe;
-mod pulse;
-mod reload;
+mod rank;
+mod register;
+mod remove;
+mod reputation;
+mod restore;
+mod route;
 mod score;
+mod search;
 mod sentiment;
 mod serve;
+mod settings;
 mod snapshot;
 mod sources;
-mod traffic;
+mod split;
+mod stats;
+mod task;
+mod token;
+mod unblock;
+mod validate;
+mod verify;
+mod why;
+mod withdraw;
 mod worker;
 
-use assay_service::Service;
-use tokio_util::sync::CancellationToken;
-
-use crate::cli::{Cli, Command, audit};
+use crate::context::Context;
 use crate::failure::Outcome;
-use crate::settings::Config;
-use crate::terminal::{self, Output};
+use crate::settings::SettingFlags;
 
-/// What every command starts from.
-struct Context {
-    config: Config,
-    /// Reads the settings again.
-    reload: Box<dyn Fn() -> Result<Config, crate::failure::Failure>>,
-    output: Output,
+/// The commands as `assay --help` lists them.
+pub const HEADINGS: &[(&str, &[&str])] = &[
+    ("Everyday", &["check", "search", "route", "serve", "demo", "explain", "rank", "mcp"]),
+    (
+        "Fill the index",
+        &["add", "import", "crawl", "collect", "probe", "sources", "remove", "merge", "split", "block", "unblock"],
+    ),
+    ("Explore the rankings", &["compare", "movers", "history", "why", "forecast", "stats", "export"]),
+    ("Verify the rankings", &["methodology", "score", "snapshot", "verify", "backtest", "validate", "sentiment"]),
+    (
+        "Wallets, tasks and reputation",
+        &["key", "register", "claim", "withdraw", "task", "cite", "reputation", "ledger"],
+    ),
+    (
+        "Run an index and a fleet",
+        &["fleet", "drift", "approve", "worker", "token", "config", "settings", "backup", "restore", "completions"],
+    ),
+];
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Serve(serve::Args),
+    Worker(worker::Args),
+    Demo(demo::Args),
+    Check(check::Args),
+    Add(add::Args),
+    Import(import::Args),
+    Remove(remove::Args),
+    Merge(merge::Args),
+    Split(split::Args),
+    Block(block::Args),
+    Unblock(unblock::Args),
+    Sources(sources::Args),
+    Crawl(crawl::Args),
+    Collect(collect::Args),
+    Probe(probe::Args),
+    Search(search::Args),
+    Route(route::Args),
+    Rank(rank::Args),
+    Movers(movers::Args),
+    Compare(compare::Args),
+    History(history::Args),
+    Forecast(forecast::Args),
+    Backtest(backtest::Args),
+    Validate(validate::Args),
+    Sentiment(sentiment::Args),
+    Explain(explain::Args),
+    Why(why::Args),
+    Snapshot(snapshot::Args),
+    Verify(verify::Args),
+    Methodology(methodology::Args),
+    Stats(stats::Args),
+    Export(export::Args),
+    Key(key::Args),
+    Register(register::Args),
+    Claim(claim::Args),
+    Withdraw(withdraw::Args),
+    Task(task::Args),
+    Cite(cite::Args),
+    Reputation(reputation::Args),
+    Ledger(ledger::Args),
+    Mcp(mcp::Args),
+    Score(score::Args),
+    Fleet(fleet::Args),
+    Drift(drift::Args),
+    Approve(approve::Args),
+    Config(config::Args),
+    Token(token::Args),
+    Backup(backup::Args),
+    Restore(restore::Args),
+    Settings(settings::Args),
+    Completions(completions::Args),
 }
 
-pub async fn run(Cli { command, global }: Cli) -> Outcome {
-    let flags = match &command {
-        Command::Serve(serve) => vec![
-            ("--listen", "listen", serve.listen.clone()),
-            ("--no-public-sources", "public_sources", serve.no_public_sources.then(|| "false".to_owned())),
-        ],
-        Command::Demo { listen } => vec![("--listen", "listen", listen.clone())],
-        _ => Vec::new(),
-    };
-    let (output, reload) = (Output { json: global.json }, Box::new(move || Config::load(&global, flags.clone())));
-    let context = Context { config: reload()?, reload, output };
-    terminal::start_logging(context.config.log, context.config.log_json);
-    match command {
-        Command::Serve(arguments) => serve::serve(context, &arguments).await,
-        Command::Worker => worker::work(&context).await,
-        Command::Completions { shell } => operator::completions(shell),
-        Command::Demo { .. } => demo::demo(context).await,
-        Command::Check(arguments) => check::check(&context, arguments).await,
-        Command::Add(arguments) => listings::add(&context, arguments).await,
-        Command::Import(arguments) => listings::import(&context, arguments).await,
-        Command::Remove { agent } => listings::remove(&context, &agent).await,
-        Command::Merge { agent, others } => curation::merge(&context, &agent, &others).await,
-        Command::Split { agent, listing } => curation::split(&context, &agent, listing.as_deref()).await,
-        Command::Block { host: None } => curation::list_blocks(&context).await,
-        Command::Block { host: Some(host) } => curation::set_blocked(&context, host, true).await,
-        Command::Unblock { host } => curation::set_blocked(&context, host, false).await,
-        Command::Sources => sources::list(&context).await,
-        Command::Crawl(arguments) => sources::crawl(&context, arguments).await,
-        Command::Probe { agents } => probe::probe(&context, &agents).await,
-        Command::Search(flags) => find::search(&context, flags.query()?).await,
-        Command::Route(flags) => find::route(&context, flags.query()?).await,
-        Command::Rank(arguments) => boards::rank(context, arguments).await,
-        Command::Movers(arguments) => boards::movers(&context, arguments).await,
-        Command::Compare { agents } => boards::compare(&context, &agents).await,
-        Command::History { agent } => boards::history(&context, &agent).await,
-        Command::Forecast(arguments) => pulse::forecast(&context, arguments).await,
-        Command::Backtest { board, level } => pulse::backtest(&context, &board, level).await,
-        Command::Validate { file } => pulse::validate(&context, file.as_deref()).await,
-        Command::Sentiment(arguments) => sentiment::run(&context, arguments),
-        Command::Collect(arguments) => collect::collect(&context, arguments).await,
-        Command::Export(arguments) => find::export(&context, arguments).await,
-        Command::Ledger(command) => ledger::run(&context, command).await,
-        Command::Mcp => serve::mcp(context).await,
-        Command::Explain { agent, as_of: None } => ask::explain(&context, &agent).await,
-        Command::Explain { agent, as_of: Some(day) } => past::explain(&context, &agent, day).await,
-        Command::Audit(audit::Command::Why { agent, board, from, to }) => {
-            past::why(&context, &agent, assay_service::ChangeQuery { board: Some(board), from, to }).await
+impl Command {
+    pub fn setting_flags(&self) -> SettingFlags {
+        match self {
+            Self::Serve(args) => args.setting_flags(),
+            Self::Demo(args) => args.setting_flags(),
+            _ => Vec::new(),
         }
-        Command::Audit(audit::Command::Snapshot { file, private }) => snapshot::make(&context, &file, private).await,
-        Command::Audit(audit::Command::Verify { files, key }) => snapshot::verify(&context, &files, key),
-        Command::Audit(audit::Command::Methodology(command)) => methodology::run(&context, command),
-        Command::Stats => ask::stats(&context).await,
-        Command::Score { methodology, facts, missing } => score::score(&context, &methodology, &facts, missing),
-        Command::Fleet(command) => fleet::run(&context, command).await,
-        Command::Settings => operator::settings(&context),
     }
-}
 
-impl Context {
-    /// Opens the database for `work`, and closes it after.
-    async fn with_service<T>(
-        &self,
-        work: impl AsyncFnOnce(&Service) -> assay_service::Result<T>,
-    ) -> Result<T, crate::failure::Failure> {
-        let service = Service::open(&self.config.database()?, self.config.service.clone()).await?;
-        let outcome = work(&service).await;
-        service.close().await;
-        Ok(outcome?)
-    }
-}
-
-/// A token that Ctrl-C or a termination signal cancels. A second signal ends the process at once.
-fn stop_on_signal() -> std::io::Result<CancellationToken> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    let stop = CancellationToken::new();
-    let cancel = stop.clone();
-    tokio::spawn(async move {
-        loop {
-            tokio::select! {
-                _ = interrupt.recv() => {}
-                _ = terminate.recv() => {}
-            }
-            if cancel.is_cancelled() {
-                std::process::exit(130);
-            }
-            cancel.cancel();
+    pub async fn run(self, context: Context) -> Outcome {
+        match self {
+            Self::Serve(args) => serve::run(&context, args).await,
+            Self::Worker(_) => worker::run(&context).await,
+            Self::Demo(_) => demo::run(&context).await,
+            Self::Check(args) => check::run(&context, args).await,
+            Self::Add(args) => add::run(&context, args).await,
+            Self::Import(args) => import::run(&context, args).await,
+            Self::Remove(args) => remove::run(&context, args).await,
+            Self::Merge(args) => merge::run(&context, args).await,
+            Self::Split(args) => split::run(&context, args).await,
+            Self::Block(args) => block::run(&context, args).await,
+            Self::Unblock(args) => unblock::run(&context, args).await,
+            Self::Sources(_) => sources::run(&context).await,
+            Self::Crawl(args) => crawl::run(&context, args).await,
+            Self::Collect(args) => collect::run(&context, args).await,
+            Self::Probe(args) => probe::run(&context, args).await,
+            Self::Search(args) => search::run(&context, args).await,
+            Self::Route(args) => route::run(&context, args).await,
+            Self::Rank(args) => rank::run(context, args).await,
+            Self::Movers(args) => movers::run(&context, args).await,
+            Self::Compare(args) => compare::run(&context, args).await,
+            Self::History(args) => history::run(&context, args).await,
+            Self::Forecast(args) => forecast::run(&context, args).await,
+            Self::Backtest(args) => backtest::run(&context, args).await,
+            Self::Validate(args) => validate::run(&context, args).await,
+            Self::Sentiment(args) => sentiment::run(&context, args),
+            Self::Explain(args) => explain::run(&context, args).await,
+            Self::Why(args) => why::run(&context, args).await,
+            Self::Snapshot(args) => snapshot::run(&context, args).await,
+            Self::Verify(args) => verify::run(&context, args),
+            Self::Methodology(args) => methodology::run(&context, args),
+            Self::Stats(_) => stats::run(&context).await,
+            Self::Export(args) => export::run(&context, args).await,
+            Self::Key(args) => key::run(&context, args),
+            Self::Register(args) => register::run(&context, args).await,
+            Self::Claim(args) => claim::run(&context, args).await,
+            Self::Withdraw(args) => withdraw::run(&context, args).await,
+            Self::Task(args) => task::run(&context, args).await,
+            Self::Cite(args) => cite::run(&context, args).await,
+            Self::Reputation(args) => reputation::run(&context, args).await,
+            Self::Ledger(args) => ledger::run(&context, args).await,
+            Self::Mcp(_) => mcp::run(&context).await,
+            Self::Score(args) => score::run(&context, args),
+            Self::Fleet(_) => fleet::run(&context).await,
+            Self::Drift(args) => drift::run(&context, args).await,
+            Self::Approve(args) => approve::run(&context, args).await,
+            Self::Config(args) => config::run(&context, args),
+            Self::Token(args) => token::run(&context, args).await,
+            Self::Backup(args) => backup::run(&context, args).await,
+            Self::Restore(args) => restore::run(&context, args).await,
+            Self::Settings(_) => settings::run(&context),
+            Self::Completions(args) => completions::run(args),
         }
-    });
-    Ok(stop)
+    }
 }

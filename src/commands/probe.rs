@@ -1,17 +1,30 @@
-//! Probing now.
+//! `assay probe`
 
 use assay_model::text;
 use assay_probe::rules::RULES;
 use assay_service::SweepReport;
 
-use super::{Context, stop_on_signal};
+use crate::cli::help::examples;
+use crate::context::Context;
 use crate::failure::{Outcome, verdict};
+use crate::shutdown::stop_on_signal;
 use crate::terminal::{self, Bar, Text, dim};
 
-pub(super) async fn probe(context: &Context, agents: &[String]) -> Outcome {
+const EXAMPLES: &[&str] = &["probe weather translator"];
+
+/// Probe agents now
+#[derive(clap::Args)]
+#[command(after_help = examples(EXAMPLES))]
+pub struct Args {
+    /// Handles, ids, URLs or names in a registry [default: every agent]
+    #[arg(value_name = "AGENT")]
+    agents: Vec<String>,
+}
+
+pub async fn run(context: &Context, Args { agents }: Args) -> Outcome {
     let (stop, bar) = (stop_on_signal()?, Bar::new("Probing".to_owned()));
     let report = context
-        .with_service(async |service| service.probe(agents, &|done, total| bar.update(done, total), &stop).await)
+        .with_service(async |service| service.probe(&agents, &|done, total| bar.update(done, total), &stop).await)
         .await?;
     drop(bar);
     context.output.print(&report, describe_sweep)?;

@@ -1,19 +1,40 @@
-use std::path::Path;
+//! `assay score`
+
+use std::path::PathBuf;
 
 use assay_model::text;
 use assay_scoring::{ComponentScore, Methodology, Missing, Score};
 use assay_service::Methodologies;
 
-use super::Context;
+use crate::cli::help::examples;
+use crate::cli::values::one_of;
+use crate::context::Context;
 use crate::failure::{Failure, Outcome};
-use crate::terminal::{Text, bold, figure};
+use crate::print::scores::{components_table, out_of};
+use crate::terminal::{Text, bold};
 
-pub(super) fn score(context: &Context, methodology: &str, path: &Path, missing: Option<Missing>) -> Outcome {
+const EXAMPLES: &[&str] = &["score operational facts.json"];
+
+/// Score a JSON object of facts, with no database
+#[derive(clap::Args)]
+#[command(after_help = examples(EXAMPLES))]
+pub struct Args {
+    /// Such as `operational`
+    methodology: String,
+    /// The file of facts, or - for standard input
+    #[arg(value_name = "FACTS.json")]
+    facts: PathBuf,
+    /// What an unmeasured component does [default: as the methodology says]
+    #[arg(long, value_name = "POLICY", value_parser = one_of::<Missing>())]
+    missing: Option<Missing>,
+}
+
+pub fn run(context: &Context, Args { methodology, facts: path, missing }: Args) -> Outcome {
     let methodologies = Methodologies::load(&context.config.service.methodology_files)?;
-    let methodology = methodologies.named(methodology).map_err(Failure::usage)?;
+    let methodology = methodologies.named(&methodology).map_err(Failure::usage)?;
     let methodology = missing.into_iter().fold(methodology.clone(), Methodology::with_missing);
-    let unreadable = |reason: &dyn std::fmt::Display| Failure::unreadable(path, reason);
-    let text = assay_sources::read_text(path).map_err(|error| unreadable(&error))?;
+    let unreadable = |reason: &dyn std::fmt::Display| Failure::unreadable(&path, reason);
+    let text = assay_sources::read_text(&path).map_err(|error| unreadable(&error))?;
     let json = serde_json::from_str(&text).map_err(|error| unreadable(&format!("it is not valid JSON: {error}")))?;
     let facts = methodology.read_facts(&json).map_err(|error| unreadable(&error))?;
     context.output.print(&methodology.score(&facts), describe)
@@ -33,20 +54,4 @@ fn describe(text: &mut Text, score: &Score) {
     score.cautions.iter().for_each(|caution| text.line(format!("Caution: {caution}.")));
     text.line("");
     components_table(text, &score.components, ComponentScore::evidence);
-}
-
-pub(super) fn components_table(
-    text: &mut Text,
-    components: &[ComponentScore],
-    evidence: impl Fn(&ComponentScore) -> Option<String>,
-) {
-    let row = |component: &ComponentScore| {
-        let points = figure(component.value.map(|_| out_of(component.points, component.max_points)));
-        vec![component.title.clone(), points, evidence(component).unwrap_or_else(|| "unmeasured".to_owned())]
-    };
-    text.table(&["Component", ">Points", "Evidence"], components.iter().map(row));
-}
-
-pub(super) fn out_of(points: f64, most: f64) -> String {
-    format!("{}/{}", text::points(points, most), text::points(most, most))
 }

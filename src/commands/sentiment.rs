@@ -1,4 +1,4 @@
-//! The sentiment model by itself: judging texts, and training it.
+//! `assay sentiment`
 
 use std::io::{BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -8,11 +8,38 @@ use assay_sentiment::{Evaluation, Example, Model, cross_validate};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::Context;
-use crate::cli::{Sentiment, Training};
+use crate::cli::help::examples;
+use crate::context::Context;
 use crate::failure::{Failure, Outcome, verdict};
 
+const EXAMPLES: &[&str] = &["sentiment posts.jsonl", "sentiment train labelled.jsonl --output weights.bin"];
 const FOLDS: usize = 5;
+
+/// Judge texts: lines of JSON {"text"} in, {"label","score"} out
+#[derive(clap::Args)]
+#[command(after_help = examples(EXAMPLES), args_conflicts_with_subcommands = true)]
+pub struct Args {
+    /// [default: standard input]
+    file: Option<PathBuf>,
+    /// Judge with these weights, from `assay sentiment train`
+    #[arg(long, value_name = "FILE")]
+    model: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Cross-validate on labelled texts, and train on all of them
+    Train {
+        /// Lines of JSON {"text","label"}, the label being negative, neutral or positive
+        #[arg(value_name = "FILE", required = true)]
+        files: Vec<PathBuf>,
+        /// Write the weights here
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+}
 
 #[derive(Deserialize)]
 struct Unjudged {
@@ -33,8 +60,8 @@ struct Tested {
     evaluation: Evaluation,
 }
 
-pub(super) fn run(context: &Context, Sentiment { file, model, training }: Sentiment) -> Outcome {
-    if let Some(Training::Train { files, output }) = training {
+pub fn run(context: &Context, Args { file, model, command }: Args) -> Outcome {
+    if let Some(Command::Train { files, output }) = command {
         return train(context, files, output.as_deref());
     }
     let own = model.as_deref().map(read_model).transpose()?;

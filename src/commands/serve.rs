@@ -1,138 +1,44 @@
-//! Serving over HTTP, or as an MCP server on standard input and output.
+//! `assay serve`
 
-use std::net::SocketAddr;
-use std::time::Duration;
+use crate::cli::help::examples;
+use crate::context::Context;
+use crate::failure::Outcome;
+use crate::serving::{self, Duties};
+use crate::settings::SettingFlags;
 
-use assay_service::{Service, Settings};
-use assay_store::Database;
-use futures_util::future::OptionFuture;
-use serde::Serialize;
-use tokio::net::TcpListener;
-use tokio_util::sync::CancellationToken;
+const EXAMPLES: &[&str] =
+    &["serve", "serve --listen 0.0.0.0:8080 --set contact=ops@example.com", "serve --no-public-sources"];
 
-use super::operator::{base_url, sign_in_link};
-use super::traffic::summarise;
-use super::{Context, stop_on_signal};
-use crate::cli::Serve;
-use crate::failure::{Failure, Outcome, verdict};
-use crate::terminal::{self, bold};
-
-const GRACE: Duration = Duration::from_secs(2);
-
-#[derive(Serialize)]
-struct Started {
-    url: String,
-    /// Only on the first start; `assay token` makes another.
-    token: Option<String>,
+/// Crawl, probe, collect, score and serve
+#[derive(clap::Args)]
+#[command(after_help = examples(EXAMPLES))]
+pub struct Args {
+    /// The address to serve on [default: 127.0.0.1:8080]
+    #[arg(long, value_name = "ADDRESS")]
+    listen: Option<String>,
+    /// Only serve; do not crawl, probe or collect on a schedule
+    #[arg(long)]
+    no_jobs: bool,
+    /// Leave probing to `assay worker` processes
+    #[arg(long)]
+    no_probes: bool,
+    /// Do not crawl the public registries, or collect public signals
+    #[arg(long)]
+    no_public_sources: bool,
 }
 
-/// What a process does besides answering.
-#[derive(Clone, Copy)]
-pub(super) struct Duties {
-    pub jobs: bool,
-    pub probes: bool,
+impl Args {
+    pub fn setting_flags(&self) -> SettingFlags {
+        vec![
+            ("--listen", "listen", self.listen.clone()),
+            ("--no-public-sources", "public_sources", self.no_public_sources.then(|| "false".to_owned())),
+        ]
+    }
 }
 
-pub(super) async fn serve(context: Context, flags: &Serve) -> Outcome {
-    let duties = Duties { jobs: !flags.no_jobs, probes: !flags.no_jobs && !flags.no_probes };
+pub async fn run(context: &Context, args: Args) -> Outcome {
+    let duties = Duties { jobs: !args.no_jobs, probes: !args.no_jobs && !args.no_probes };
     let database = context.config.database()?;
-    let service = open(&database, context.config.service.clone(), duties).await?;
-    run(&context, &service, &database, duties, async |_| Ok(())).await
-}
-
-/// Answers from the database as it is. Keeping that fresh is the job of `serve`.
-pub(super) async fn mcp(context: Context) -> Outcome {
-    let stop = stop_on_signal()?;
-    let serve = async |service: &Service| {
-        service.load_model().await?;
-        let serving = async {
-            let outcome = stop.run_until_cancelled(assay_server::mcp::serve_stdio(service.clone())).await;
-            // A reported failure's re-check should not be lost because its client has left.
-            stop.run_until_cancelled(tokio::time::timeout(GRACE, service.finish_rechecks())).await;
-            stop.cancel();
-            outcome
-        };
-        Ok(tokio::join!(serving, tokio::spawn(service.clone().follow(stop.clone()))).0)
-    };
-    context.with_service(serve).await?.transpose()?;
-    verdict(true)
-}
-
-pub(super) async fn open(database: &Database, mut settings: Settings, duties: Duties) -> Result<Service, Failure> {
-    settings.snapshots.folder = settings.snapshots.folder.or_else(|| match database {
-        Database::Sqlite(file) => Some(file.with_extension("snapshots")),
-        _ => Some(dirs::data_dir()?.join("assay").join("snapshots")),
-    });
-    let service = Service::open(database, settings).await?;
-    service.load_model().await?;
-    if duties.jobs {
-        service.load_catalog().await?;
-        service.reload_fleet(service.settings().fleet.clone(), true).await?;
-    }
-    Ok(service)
-}
-
-/// Its duties begin once `prepare` is done; pages are served meanwhile.
-pub(super) async fn run(
-    context: &Context,
-    service: &Service,
-    database: &Database,
-    duties: Duties,
-    prepare: impl AsyncFnOnce(&CancellationToken) -> assay_service::Result<()>,
-) -> Outcome {
-    let (stop, listener) = (stop_on_signal()?, listen(context.config.listen).await?);
-    let summary = summarise(service, database, duties).await?;
-    let started = Started { url: base_url(listener.local_addr()?), token: service.first_token().await? };
-
-    let what = if service.settings().is_demo { "is serving a demo of made-up agents at" } else { "is serving at" };
-    let sign_in = match &started.token {
-        Some(token) => {
-            format!("Sign in as the operator (this link is shown once):\n  {}", sign_in_link(&started.url, token))
-        }
-        None => "`assay token` prints a new link to sign in as the operator.".to_owned(),
-    };
-    if context.config.log_json {
-        // Such logs are collected, so no token goes into them.
-        tracing::info!(
-            url = started.url,
-            version = env!("CARGO_PKG_VERSION"),
-            "serving; `assay token` prints a link to sign in"
-        );
-    } else {
-        terminal::note(&format!(
-            "Assay {} {what} {}\n{}\n{sign_in}\n",
-            env!("CARGO_PKG_VERSION"),
-            bold(&started.url),
-            summary.as_str()
-        ));
-    }
-    context.output.print(&started, |_, _| {})?;
-
-    let serving = async {
-        let outcome = assay_server::serve(listener, service.clone(), context.config.server.clone(), stop.clone()).await;
-        stop.cancel();
-        outcome
-    };
-    let reloading = stop.run_until_cancelled(super::reload::keep_reloading(context, service, duties.jobs));
-    let working = async {
-        prepare(&stop).await.inspect_err(|_| stop.cancel())?;
-        let jobs: OptionFuture<_> = duties.jobs.then(|| service.run_jobs(&stop)).into();
-        let probes: OptionFuture<_> = duties.probes.then(|| service.run_probes(&stop)).into();
-        tokio::join!(jobs, probes);
-        assay_service::Result::Ok(())
-    };
-    let (served, worked, ..) =
-        tokio::join!(serving, working, reloading, tokio::spawn(service.clone().follow(stop.clone())));
-    // A re-check may still hold a connection; what it has not stored is not worth waiting for.
-    tokio::time::timeout(GRACE, service.close()).await.ok();
-    served?;
-    worked?;
-    tracing::info!("stopped");
-    verdict(true)
-}
-
-async fn listen(address: SocketAddr) -> Result<TcpListener, Failure> {
-    TcpListener::bind(address).await.map_err(|error| {
-        Failure::failed(format!("cannot listen on {address}: {error}; choose another address with --listen"))
-    })
+    let service = serving::open(&database, context.config.service.clone(), duties).await?;
+    serving::run(context, &service, &database, duties, async |_| Ok(())).await
 }

@@ -1,13 +1,22 @@
-//! Probing and nothing else, beside other processes.
+//! `assay worker`
 
 use assay_model::{Period, text};
 use assay_service::Service;
 
-use super::reload::keep_reloading;
-use super::{Context, stop_on_signal};
+use crate::cli::help::examples;
+use crate::context::Context;
 use crate::failure::{Outcome, verdict};
+use crate::serving::reload::keep_reloading;
+use crate::shutdown::stop_on_signal;
 
-pub(super) async fn work(context: &Context) -> Outcome {
+const EXAMPLES: &[&str] = &["worker --db postgres://assay@db.internal/assay --set probe.concurrency=1000"];
+
+/// Only probe, sharing the work with every other process on the same database
+#[derive(clap::Args)]
+#[command(after_help = examples(EXAMPLES))]
+pub struct Args;
+
+pub async fn run(context: &Context) -> Outcome {
     let (stop, database) = (stop_on_signal()?, context.config.database()?);
     let work = async |service: &Service| {
         let settings = service.settings();

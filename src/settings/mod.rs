@@ -36,6 +36,9 @@ pub struct Config {
     pub origins: BTreeMap<String, String>,
 }
 
+/// A command's own flags that stand for settings: the flag, its key and its value.
+pub type SettingFlags = Vec<(&'static str, &'static str, Option<String>)>;
+
 /// One key's value, as text, and where it was written.
 struct Assignment {
     key: String,
@@ -44,8 +47,7 @@ struct Assignment {
 }
 
 impl Config {
-    /// `flags` are the command's own flags that stand for settings: the flag, its key and its value.
-    pub fn load(global: &Global, flags: Vec<(&str, &str, Option<String>)>) -> Result<Self, Failure> {
+    pub fn load(global: &Global, flags: SettingFlags) -> Result<Self, Failure> {
         let named = global
             .config
             .clone()
@@ -151,7 +153,7 @@ fn from_variables(keys: &[Key]) -> Result<Vec<Assignment>, Failure> {
     Ok(assignments)
 }
 
-fn from_flags(global: &Global, mut flags: Vec<(&str, &str, Option<String>)>) -> Result<Vec<Assignment>, Failure> {
+fn from_flags(global: &Global, mut flags: SettingFlags) -> Result<Vec<Assignment>, Failure> {
     let assignment =
         |origin: &str, key: &str, value| Assignment { key: key.trim().to_owned(), value, origin: origin.to_owned() };
     let mut assignments = Vec::new();

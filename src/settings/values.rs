@@ -131,7 +131,7 @@ pub(super) const WALLETS: Kind<Vec<Wallet>> = Kind {
 };
 
 pub(super) const JSON_OBJECT: Kind<Map<String, Value>> =
-    Kind { read: crate::cli::json_object, show: |object| Value::from(object.clone()).to_string() };
+    Kind { read: crate::cli::values::json_object, show: |object| Value::from(object.clone()).to_string() };
 
 pub(super) const LEVEL: Kind<LevelFilter> = Kind {
     read: |text| text.parse().map_err(|_| expected("error, warn, info, debug or trace", text)),

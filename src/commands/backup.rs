@@ -1,0 +1,27 @@
+//! `assay backup`
+
+use std::path::PathBuf;
+
+use crate::cli::help::examples;
+use crate::context::Context;
+use crate::failure::{Failure, Outcome};
+use crate::print::backup::print_copied;
+
+const EXAMPLES: &[&str] = &["backup assay-backup.db"];
+
+/// Copy the whole index into a new SQLite file, even while it is served
+#[derive(clap::Args)]
+#[command(after_help = examples(EXAMPLES))]
+pub struct Args {
+    file: PathBuf,
+}
+
+pub async fn run(context: &Context, Args { file }: Args) -> Outcome {
+    if let assay_store::Database::Sqlite(source) = context.config.database()?
+        && !source.exists()
+    {
+        return Err(Failure::usage(format!("there is no index at {} to back up", source.display())));
+    }
+    let rows = context.with_service(async |service| service.backup(&file).await).await?;
+    print_copied(context.output, rows, file.display())
+}

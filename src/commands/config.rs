@@ -1,0 +1,71 @@
+//! `assay config`
+
+use std::path::PathBuf;
+
+use assay_model::text;
+use assay_service::{Credentials, Fleet, Member};
+use serde::Serialize;
+
+use crate::cli::help::examples;
+use crate::context::Context;
+use crate::failure::{Failure, Outcome};
+use crate::terminal;
+
+const EXAMPLES: &[&str] = &["config check"];
+
+/// Check the settings
+#[derive(clap::Args)]
+#[command(after_help = examples(EXAMPLES))]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Read the settings and every secret that they name, and send nothing
+    Check,
+}
+
+#[derive(Serialize)]
+struct Checked {
+    file: Option<PathBuf>,
+    fleet: usize,
+}
+
+pub fn run(context: &Context, Args { command }: Args) -> Outcome {
+    match command {
+        Command::Check => check(context),
+    }
+}
+
+fn check(Context { config, output, .. }: &Context) -> Outcome {
+    let mut faults = config.service.fleet.faults(&config.service.prober().client);
+    if let Some(last) = faults.pop() {
+        faults.iter().for_each(|fault| terminal::error(fault));
+        return Err(Failure::usage(last));
+    }
+    let Fleet { members, policy, .. } = &config.service.fleet;
+    for tag in policy.tags.iter().filter(|tag| members.values().all(|member| !member.tags.contains(tag))) {
+        tracing::warn!("no agent in the fleet has the policy's tag `{}`", terminal::clean(tag));
+    }
+    let is_exposed = |it: &&Member| {
+        it.url.as_url().scheme() == "http" && !it.url.is_loopback() && it.credentials != Credentials::default()
+    };
+    for member in members.values().filter(is_exposed) {
+        tracing::warn!("`{}` is plain HTTP, so its credentials are sent in the clear", terminal::clean(&member.name));
+    }
+    config.database()?;
+    assay_service::Methodologies::load(&config.service.methodology_files)?;
+    output.print(
+        &Checked { file: config.file.clone(), fleet: config.service.fleet.members.len() },
+        |text, Checked { file, fleet }| match file {
+            Some(file) => text.line(format!(
+                "{} is sound, with {} in its fleet.",
+                file.display(),
+                text::count(*fleet as u64, "agent")
+            )),
+            None => text.line("There is no assay.toml here, and the other settings are sound. --config names a file."),
+        },
+    )
+}

@@ -1,0 +1,125 @@
+//! `assay import`
+
+use std::path::{Path, PathBuf};
+
+use assay_ledger::Wallet;
+use assay_model::{Fate, Tally, Visibility, text};
+use assay_service::{Change, ImportFile, ImportOptions, ImportReport, Service};
+use serde::Serialize;
+
+use crate::cli::help::examples;
+use crate::context::Context;
+use crate::failure::{Failure, Outcome};
+use crate::print::tally::describe_tally;
+use crate::terminal::{Bar, Text, clean, dim, figure};
+
+const EXAMPLES: &[&str] = &["import mcp.json --own", "import registry.jsonl.gz --dry-run"];
+
+/// Read registry dumps, Agent Cards, MCP clients' settings, CSV, lists of URLs, Markdown, your own signals, or a snapshot
+#[derive(clap::Args)]
+#[command(after_help = examples(EXAMPLES))]
+pub struct Args {
+    /// Files, or - for standard input
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// These are your own agents: their URLs may be private, and only you see them
+    #[arg(long)]
+    own: bool,
+    /// Show your own agents to everyone
+    #[arg(long, requires = "own")]
+    public: bool,
+    /// For a snapshot, the key that it must be signed with
+    #[arg(long)]
+    key: Option<assay_ledger::Wallet>,
+    /// Say what would be added, merged and skipped, and store nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+#[derive(Serialize)]
+struct Imported {
+    dry_run: bool,
+    #[serde(flatten)]
+    total: Tally,
+    files: Vec<ImportReport>,
+}
+
+pub async fn run(context: &Context, Args { files, own, public, key, dry_run }: Args) -> Outcome {
+    if let Some(file) = files.iter().find(|file| assay_snapshot::is_snapshot(file)) {
+        return match own || files.len() > 1 {
+            true => Err(Failure::usage("a snapshot is imported alone, and without --own")),
+            false => import_snapshot(context, file, key, dry_run).await,
+        };
+    } else if key.is_some() {
+        return Err(Failure::usage("--key is for a snapshot, and that must be a file"));
+    }
+    let options =
+        ImportOptions { own: own.then_some(if public { Visibility::Public } else { Visibility::Private }), dry_run };
+    let reading = Bar::new("Reading".to_owned());
+    let files = files.iter().map(|path| ImportFile::read(path)).collect::<Result<Vec<_>, _>>()?;
+    drop(reading);
+
+    let bar = Bar::new("Importing".to_owned());
+    let files = context
+        .with_service(async |service| service.import(files, options, &|done, total| bar.update(done, total)).await)
+        .await?;
+    drop(bar);
+    let mut total = Tally::default();
+    files.iter().for_each(|report| total.absorb(report.tally.clone()));
+    context.output.print(&Imported { dry_run, total, files }, |text, imported| {
+        imported.files.iter().for_each(|report| describe_import(text, report));
+        let private: u64 = imported.files.iter().map(|report| report.private_addresses).sum();
+        if private > 0 && context.config.service.net.policy.allow.is_empty() {
+            text.line(dim(&format!(
+                "On a private address, and so not probed: {private}. If they are yours, use --own."
+            )));
+        }
+        if dry_run {
+            text.line("This was a dry run. Nothing was stored.");
+        }
+    })
+}
+
+async fn import_snapshot(context: &Context, file: &Path, key: Option<Wallet>, dry_run: bool) -> Outcome {
+    let bar = Bar::new("Importing".to_owned());
+    let import = async |service: &Service| {
+        service.import_snapshot(file, key, dry_run, &|done, total| bar.update(done, total)).await
+    };
+    let tally = context.with_service(import).await?;
+    drop(bar);
+    context.output.print(&tally, |text, tally| {
+        describe_tally(text, &file.display().to_string(), tally);
+        text.line(if dry_run {
+            "This was a dry run. Nothing was stored."
+        } else {
+            "Its probes and signals came too. Its ledger did not."
+        });
+    })
+}
+
+fn describe_import(
+    text: &mut Text,
+    ImportReport { file, of_signals, tally, records, ignored_columns, .. }: &ImportReport,
+) {
+    const SHOWN: usize = 50;
+    describe_tally(text, file, tally);
+    if !ignored_columns.is_empty() {
+        text.line(format!("  ignored columns: {}", clean(&ignored_columns.join(", "))));
+    }
+    for (fate, count) in [(Fate::Merged, tally.merged), (Fate::Updated, tally.updated), (Fate::Added, tally.added)] {
+        // The first few of a large dump say nothing.
+        let shown = if fate == Fate::Merged || count <= SHOWN as u64 { SHOWN } else { 0 };
+        for Change { line, name, url, agent, .. } in records.iter().filter(|change| change.fate == fate).take(shown) {
+            let into = match fate {
+                _ if *of_signals => "for",
+                Fate::Merged => "into",
+                _ => "as",
+            };
+            let at = url.as_ref().map(|url| dim(&format!(" {url}"))).unwrap_or_default();
+            text.line(format!("  {fate} line {line}: {} {into} {}{at}", clean(name), figure(agent.as_ref())));
+        }
+        if shown > 0 && count > shown as u64 {
+            text.line(format!("  and {} more {fate}", text::thousands(count - shown as u64)));
+        }
+    }
+}

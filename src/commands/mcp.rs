@@ -1,0 +1,33 @@
+//! `assay mcp`
+
+use assay_service::Service;
+
+use crate::cli::help::examples;
+use crate::context::Context;
+use crate::failure::{Outcome, verdict};
+use crate::shutdown::{GRACE, stop_on_signal};
+
+const EXAMPLES: &[&str] = &["mcp --db assay.db"];
+
+/// Be an MCP server on standard input and output
+#[derive(clap::Args)]
+#[command(after_help = examples(EXAMPLES))]
+pub struct Args;
+
+/// Answers from the database as it is. Keeping that fresh is the job of `serve`.
+pub async fn run(context: &Context) -> Outcome {
+    let stop = stop_on_signal()?;
+    let serve = async |service: &Service| {
+        service.load_model().await?;
+        let serving = async {
+            let outcome = stop.run_until_cancelled(assay_server::mcp::serve_stdio(service.clone())).await;
+            // A reported failure's re-check should not be lost because its client has left.
+            stop.run_until_cancelled(tokio::time::timeout(GRACE, service.finish_rechecks())).await;
+            stop.cancel();
+            outcome
+        };
+        Ok(tokio::join!(serving, tokio::spawn(service.clone().follow(stop.clone()))).0)
+    };
+    context.with_service(serve).await?.transpose()?;
+    verdict(true)
+}

@@ -1,0 +1,82 @@
+//! `assay token`
+
+use assay_service::{Role, TokenView};
+use serde::Serialize;
+
+use crate::cli::help::examples;
+use crate::cli::values::one_of;
+use crate::context::Context;
+use crate::failure::Outcome;
+use crate::serving::links::{base_url, sign_in_link};
+
+const EXAMPLES: &[&str] = &["token create grafana", "token list", "token revoke grafana"];
+
+/// Make a new operator's token, and end the old one; or manage others
+#[derive(clap::Args)]
+#[command(after_help = examples(EXAMPLES))]
+pub struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Make one under a name
+    Create {
+        name: String,
+        #[arg(long, default_value = "read", value_parser = one_of::<Role>())]
+        role: Role,
+    },
+    /// List them
+    List,
+    /// End one
+    Revoke { name: String },
+}
+
+#[derive(Serialize)]
+struct NewToken {
+    token: String,
+    sign_in_url: String,
+}
+
+#[derive(Serialize)]
+struct TokenList {
+    tokens: Vec<TokenView>,
+}
+
+pub async fn run(context: &Context, Args { command }: Args) -> Outcome {
+    let token = match &command {
+        None => context.with_service(async |service| service.replace_token().await).await?,
+        Some(Command::Create { name, role }) => {
+            context.with_service(async |service| service.create_token(name, *role).await).await?
+        }
+        Some(Command::Revoke { name }) => {
+            let revoked = context.with_service(async |service| service.revoke_token(name).await).await?;
+            return context.output.print(&revoked, |text, token| text.line(format!("`{}` has ended.", token.name)));
+        }
+        Some(Command::List) => {
+            let tokens = context.with_service(async |service| service.tokens().await).await?;
+            let row = |token: &TokenView| {
+                vec![
+                    token.name.clone(),
+                    token.role.clone(),
+                    token.created_at.strftime("%Y-%m-%d %H:%M UTC").to_string(),
+                ]
+            };
+            return context.output.print(&TokenList { tokens }, |text, list| {
+                text.table(&["Token", "Role", "Made"], list.tokens.iter().map(row))
+            });
+        }
+    };
+    let base =
+        context.config.server.public_url.as_ref().map_or_else(|| base_url(context.config.listen), |url| url.key());
+    context.output.print(&NewToken { sign_in_url: sign_in_link(&base, &token), token }, |text, answer| {
+        text.line(if command.is_none() {
+            "The operator's token is now as follows. It is shown once, and the one before has ended."
+        } else {
+            "It is shown once."
+        });
+        text.field("Token", &answer.token);
+        text.field("Sign in", &answer.sign_in_url);
+    })
+}

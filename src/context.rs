@@ -1,0 +1,55 @@
+//! What every command starts from.
+
+use assay_search::Query;
+use assay_service::Service;
+
+use crate::cli::Global;
+use crate::failure::Failure;
+use crate::settings::{Config, SettingFlags};
+use crate::terminal::{Bar, Output};
+
+pub struct Context {
+    pub config: Config,
+    pub output: Output,
+    global: Global,
+    flags: SettingFlags,
+}
+
+impl Context {
+    pub fn load(global: Global, flags: SettingFlags) -> Result<Self, Failure> {
+        Ok(Self { config: Config::load(&global, flags.clone())?, output: Output { json: global.json }, global, flags })
+    }
+
+    /// Reads the settings again, under the same flags.
+    pub fn reload_config(&self) -> Result<Config, Failure> {
+        Config::load(&self.global, self.flags.clone())
+    }
+
+    /// Opens the database for `work`, and closes it after.
+    pub async fn with_service<T>(
+        &self,
+        work: impl AsyncFnOnce(&Service) -> assay_service::Result<T>,
+    ) -> Result<T, Failure> {
+        let service = Service::open(&self.config.database()?, self.config.service.clone()).await?;
+        let outcome = work(&service).await;
+        service.close().await;
+        Ok(outcome?)
+    }
+
+    /// The same for a query. With a model, it first embeds whatever a server has not, so that the answer is whole.
+    pub async fn with_service_for<T>(
+        &self,
+        query: &Query,
+        question: impl AsyncFnOnce(&Service) -> assay_service::Result<T>,
+    ) -> Result<T, Failure> {
+        let prepared = async |service: &Service| {
+            if query.text.is_some() && service.settings().model.is_some() {
+                service.load_model().await?;
+                let bar = Bar::new("Embedding, once".to_owned());
+                service.embed_all(&|done, total| bar.update(done, total)).await?;
+            }
+            question(service).await
+        };
+        self.with_service(prepared).await
+    }
+}

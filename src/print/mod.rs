@@ -1,0 +1,10 @@
+//! Printing that several commands share.
+
+pub mod agents;
+pub mod backup;
+pub mod blocks;
+pub mod ledger;
+pub mod probe;
+pub mod scores;
+pub mod snapshot;
+pub mod tally;

@@ -64,7 +64,19 @@ async fn every_tool_answers_within_its_schemas_and_is_in_the_manifest() {
 
     let checked = assay.json(&format!("check {}/api/mcp/v1", site.url)).await;
     assert_eq!(checked["findings"], json!([]));
-    assert!(checked["checks"].as_array().unwrap().iter().all(|check| check["passed"] == true), "{checked}");
+    let passed = checked["checks"].as_array().unwrap().iter().filter(|check| check["passed"] == true);
+    assert_eq!(
+        passed.map(|check| &check["name"]).collect::<Vec<_>>(),
+        [
+            "server_description",
+            "tool_names",
+            "tool_schemas",
+            "reply_format",
+            "lifecycle",
+            "pagination",
+            "declared_behaviour"
+        ]
+    );
 }
 
 #[tokio::test]

@@ -75,7 +75,8 @@ impl Book {
     pub fn lines(&self, events: Vec<Event>, now: Timestamp) -> Vec<String> {
         let (mut previous, at) = (self.head, self.time(now));
         let line = |(event, seq)| {
-            let line = serde_json::to_string(&Line { seq, at, previous, event }).unwrap_or_default();
+            let line =
+                serde_json::to_string(&Line { seq, at, previous, event }).expect("a line has only strings for keys");
             previous = Digest::of(&line);
             line
         };

@@ -9,8 +9,7 @@ use crate::{Error, Result, Service};
 impl Service {
     /// Only its owner can read the file, and it appears only when it is whole. Returns how many rows it has.
     pub async fn backup(&self, file: &Path) -> Result<u64> {
-        let unwritable =
-            |error: std::io::Error| Error::invalid("file", format!("cannot write {}: {error}", file.display()));
+        let unwritable = |error| Error::writing(file, error);
         if file.exists() {
             return Err(unwritable(std::io::ErrorKind::AlreadyExists.into()));
         }

@@ -1,3 +1,5 @@
+use std::io;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -27,11 +29,25 @@ pub enum Error {
     Model(#[from] assay_semantic::Error),
     #[error("{0}")]
     Interrupted(String),
+    /// The machine failed, as with a full disk.
+    #[error("cannot write {}: {source}", path.display())]
+    Unwritable { path: PathBuf, source: io::Error },
 }
 
 impl Error {
     pub(crate) fn invalid(field: &'static str, message: impl Into<String>) -> Self {
         Self::Invalid { field, message: message.into() }
+    }
+
+    /// A path that cannot be used is the caller's mistake, and any other failure to write is not.
+    pub(crate) fn writing(path: &Path, source: io::Error) -> Self {
+        use io::ErrorKind::{AlreadyExists, InvalidFilename, IsADirectory, NotADirectory, NotFound, PermissionDenied};
+        let is_mistake = matches!(
+            source.kind(),
+            NotFound | AlreadyExists | PermissionDenied | IsADirectory | NotADirectory | InvalidFilename
+        );
+        let error = Self::Unwritable { path: path.to_owned(), source };
+        if is_mistake { Self::invalid("file", error.to_string()) } else { error }
     }
 }
 

@@ -9,7 +9,7 @@ use sqlx::Row;
 use sqlx::any::AnyRow;
 
 use crate::sql::{from_json, time};
-use crate::{Error, Result, Store};
+use crate::{Result, Store};
 
 /// Rows are read while earlier ones are parsed, and few are held at once.
 const ROWS_AT_ONCE: usize = 512;
@@ -61,7 +61,7 @@ impl Store {
             }
             let in_flight = if next.is_some() { *CORES } else { 0 };
             while let Some(oldest) = (digesting.len() > in_flight).then(|| digesting.pop_front()).flatten() {
-                let digested: Result<Vec<T>> = oldest.await.map_err(|error| Error::Damaged(error.to_string()))?;
+                let digested: Result<Vec<T>> = oldest.await?;
                 agents.extend(digested?);
             }
             let Some(next) = next else { return Ok(Changes { revision, agents }) };

@@ -6,6 +6,9 @@ pub enum Error {
     Sql(sqlx::Error),
     #[error("the database holds damaged data: {0}")]
     Damaged(String),
+    /// A task panicked or was cancelled, which says nothing of the data.
+    #[error("reading the database was interrupted: {0}")]
+    Interrupted(#[from] tokio::task::JoinError),
 }
 
 impl From<sqlx::Error> for Error {
@@ -31,6 +34,7 @@ impl Error {
     pub(crate) fn reason(&self) -> String {
         match self {
             Self::Open { reason, .. } | Self::Damaged(reason) => reason.clone(),
+            Self::Interrupted(error) => error.to_string(),
             Self::Sql(error) => explain(error),
         }
     }

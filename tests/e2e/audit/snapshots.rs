@@ -1,5 +1,6 @@
 //! Making, forging and importing snapshots.
 
+use std::collections::BTreeSet;
 use std::io::Read;
 
 use assay_ledger::Digest;
@@ -56,6 +57,38 @@ fn resealed(text: &str) -> String {
     )
 }
 
+#[tokio::test]
+async fn a_snapshot_ranks_all_eight_boards_as_the_index_does() {
+    const BOARDS: [&str; 8] =
+        ["operational", "model-family", "tokenized", "service", "developer", "payments-stack", "reputation", "pulse"];
+    let mut assay = Assay::new().await;
+    let home = assay.database.folder.path().to_owned();
+    assay.variables.push(("TMPDIR", home.display().to_string()));
+    let (running, site) = assay.serve("demo").await;
+    for board in BOARDS {
+        site.until(&format!("/rankings/{board}"), |ranking| ranking["agents"][1]["rank"].is_number()).await;
+    }
+    let live = home.read_dir().unwrap().map(|entry| entry.unwrap().path().join("demo.db")).find(|file| file.exists());
+    assay.json(&format!("backup {} --db {}", assay.database.address, live.unwrap().display())).await;
+    drop(running);
+
+    assay.json("snapshot all.gz --private").await;
+    let lines: Vec<Value> = assay.unpack("all.gz").lines().map(|line| line.parse().unwrap()).collect();
+    for board in BOARDS {
+        let places =
+            lines.iter().map(|line| &line["place"]).filter(|it| it["board"] == board && it["rank"].is_number());
+        let stored: BTreeSet<_> =
+            places.map(|it| json!([it["agent"], it["score"], it["rank"], it["rank_interval"]]).to_string()).collect();
+        let ranking = assay.json(&format!("rank {board} --limit 100")).await;
+        let ranked = ranking["agents"].as_array().unwrap().iter().filter(|it| it["rank"].is_number());
+        let shown: BTreeSet<_> = ranked
+            .map(|it| json!([it["id"], it["score"], it["rank"], it["uncertainty"]["rank_interval"]]).to_string())
+            .collect();
+        assert!(shown.len() > 1, "{board}");
+        assert_eq!(stored, shown, "{board}");
+    }
+}
+
 on_both_engines! {
     async fn the_demos_snapshot_verifies_and_starts_an_index_with_the_same_boards(database) {
         let assay = Assay::on(database);
@@ -93,16 +126,6 @@ on_both_engines! {
         let made = assay.json("snapshot true.gz").await;
         let text = assay.unpack("true.gz");
         assert!(!text.contains("hunter2") && !text.contains("\"secret\""));
-
-        // What it says is what the index shows.
-        assay.json("snapshot all.gz --private").await;
-        let lines: Vec<Value> = assay.unpack("all.gz").lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-        for name in ["operational", "pulse", "reputation", "service"] {
-            for shown in assay.json(&format!("rank {name}")).await["agents"].as_array().unwrap() {
-                let place = &lines.iter().find(|it| it["place"]["board"] == name && it["place"]["agent"] == shown["id"]).unwrap()["place"];
-                assert_eq!(json!([place["score"], place["rank"], place["rank_interval"]]), json!([shown["score"], shown["rank"], shown["uncertainty"]["rank_interval"]]));
-            }
-        }
 
         // A change that moves no score is no forgery of one, and is still pointed out.
         assay.write("forged", resealed(&text.replacen("The first definition.", "Another.", 1)));

@@ -62,6 +62,17 @@ async fn peers_on_a_full_disk_writes_are_refused_reads_go_on_and_all_recovers() 
 }
 
 #[tokio::test]
+#[ignore = "needs user namespaces"]
+async fn peers_a_full_disk_fails_a_snapshot_and_a_missing_folder_is_wrong_usage() {
+    let mut assay = Assay::new().await;
+    keep_flawless_agents(&assay, 3).await;
+    assert!(assay.refusal(2, "snapshot missing/today.gz").await.contains("cannot write"));
+    let mount = "mkdir full && mount -t tmpfs -o size=4k full full && echo > full/filler && exec \"$0\" \"$@\"";
+    assay.program.splice(..0, ["unshare", "--map-root-user", "--mount", "sh", "-c", mount].map(str::to_owned));
+    assert!(assay.refusal(1, "snapshot full/today.gz").await.contains("No space left"));
+}
+
+#[tokio::test]
 #[ignore = "needs libfaketime"]
 async fn peers_a_clock_that_jumps_by_a_year_either_way_costs_no_history() {
     let mut assay = Assay::new().await;

@@ -1,4 +1,4 @@
-use assay_ledger::{Act, Book, Digest, Key, Signed, Wallet, erc8004};
+use assay_ledger::{Act, Attestation, Book, Digest, Key, Signed, Wallet, erc8004};
 use proptest::prelude::*;
 
 use crate::{HOUR, World};
@@ -95,5 +95,17 @@ proptest! {
         let topics = [erc8004::topics()[2], Digest::default(), Digest::default(), Digest::default()];
         let is_read = erc8004::read_reputation(&topics, &format!("0x{data}")).is_some();
         prop_assert!(!is_read || words[3] < 32 * words.len() as u64);
+    }
+
+    #[test]
+    fn whole_feedback_is_read_and_any_that_is_cut_short_is_not(number: u64, value in 0..100_000_u64, kept in 0..5_usize) {
+        // Its number, value and decimals, where its tag starts, and that tag's length and letters.
+        let words = [number, value, 2, 4 * 32, 2].map(|word| format!("{word:064x}"));
+        let topics = [erc8004::topics()[2], Digest::default(), Digest::default(), Digest::default()];
+        let read = erc8004::read_reputation(&topics, &format!("0x{}{:0<64}", words.concat(), "7570"));
+        let Some(Attestation::Feedback { number: read_number, tag, value: read_value, .. }) = read else { panic!("{read:?}") };
+        prop_assert_eq!((read_number, tag.as_str(), read_value), (number, "up", value as f64 / 100.0));
+        let cut_short = format!("0x{}", words[..=kept].concat());
+        prop_assert!(erc8004::read_reputation(&topics, &cut_short).is_none());
     }
 }

@@ -8,10 +8,10 @@ use proptest::test_runner::TestRunner;
 fn rank_intervals_hold_the_true_rank_and_narrow_with_more_probes() {
     const AGENTS: usize = 50;
     const RUNS: usize = 20;
-    let (operational, mut runner, mut last_width) =
-        (built_in().unwrap().remove(0), TestRunner::deterministic(), AGENTS as f64);
-    for probes in [10, 48, 1440] {
-        let (mut held, mut width) = (0, 0);
+    let (operational, mut runner) = (built_in().unwrap().remove(0), TestRunner::deterministic());
+    // An interval that spans the board always holds, so each has a width to keep within.
+    for (probes, most_width) in [(10, 41.0), (48, 25.0), (1440, 7.0)] {
+        let (mut held, mut width, mut scores_held) = (0, 0, 0);
         for _ in 0..RUNS {
             // As in the wild, most are nearly always up.
             let truths: Vec<f64> = (0..AGENTS).map(|_| 1.0 - runner.rng().random::<f64>().powi(3)).collect();
@@ -24,16 +24,21 @@ fn rank_intervals_hold_the_true_rank_and_narrow_with_more_probes() {
                 }
             };
             let assessed = operational.assess_board(&Vec::from_iter(truths.iter().map(observe)));
+            let exact = Vec::from_iter(truths.iter().map(|truth| Window { uptime: Some(*truth), ..Window::default() }));
+            for ((observed, _), (exact, _)) in assessed.iter().zip(operational.assess_board(&exact)) {
+                scores_held += usize::from((observed.bounds[0]..=observed.bounds[1]).contains(&exact.bounds[0]));
+            }
             let spread = Spread::of(assessed.iter().map(|(it, _)| it.bounds));
             for ((it, _), rank) in assessed.iter().zip(shared_ranks(&Vec::from_iter(truths.into_iter().map(Some)))) {
                 let [best, worst] = spread.ranks(it.bounds);
                 (held, width) = (held + usize::from((best..=worst).contains(&rank.unwrap())), width + worst - best + 1);
             }
         }
-        let [held, width] = [held, width].map(|sum| sum as f64 / (AGENTS * RUNS) as f64);
-        println!("{probes} probes: {held} held, {width} places wide");
-        assert!(held >= 0.93 && width < last_width * 0.95, "{probes}: {held}, {width}");
-        last_width = width;
+        let [held, width, scores_held] = [held, width, scores_held].map(|sum| sum as f64 / (AGENTS * RUNS) as f64);
+        println!("{probes} probes: {held} held, {width} places wide; {scores_held} of the scores held");
+        assert!(held >= 0.93, "{probes} probes: {held} held");
+        assert!(width < most_width, "{probes} probes: {width} places wide");
+        assert!((0.93..0.98).contains(&scores_held), "{probes} probes: {scores_held} of the 95% intervals held");
     }
 }
 

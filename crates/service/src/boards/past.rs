@@ -155,14 +155,9 @@ impl Service {
         };
         let source = self.store().definition(board.family(), placing.day).await?;
         let facts = self.store().placing_facts(board.name(), &placing).await?;
-        let record = |(source, facts): (String, String)| {
-            Some(Record {
-                methodology: Methodology::parse(&source).ok()?,
-                facts: serde_json::from_str(&facts).ok()?,
-                placing,
-            })
-        };
-        Ok(source.zip(facts).and_then(record))
+        let Some((source, facts)) = source.zip(facts) else { return Ok(None) };
+        let facts = serde_json::from_str(&facts).map_err(assay_store::Error::from)?;
+        Ok(Some(Record { methodology: Methodology::parse(&source)?, facts, placing }))
     }
 }
 

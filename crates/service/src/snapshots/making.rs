@@ -88,7 +88,7 @@ impl Service {
             parts.send(Part::Agents(agents.into_iter().zip(reputations.iter().copied()).collect())).await.ok();
         }
         parts.send(Part::End).await.ok();
-        writing.await?.map_err(|error| unwritable(path, &error))
+        writing.await?.map_err(|error| Error::writing(path, error))
     }
 
     async fn gather(
@@ -152,8 +152,4 @@ pub(super) fn without_access(mut listing: Listing) -> Listing {
         *target = Target { transport, card_url, on_trial, ..Target::new(url, protocol) };
     }
     listing
-}
-
-pub(super) fn unwritable(path: &Path, error: &io::Error) -> Error {
-    Error::invalid("file", format!("cannot write {}: {error}", path.display()))
 }

@@ -72,7 +72,7 @@ impl Service {
         if is_done || self.index().await?.read().entries(Viewer::Anyone).next().is_none() {
             return Ok(());
         }
-        path.parent().map(std::fs::create_dir_all).transpose().map_err(|error| making::unwritable(&path, &error))?;
+        path.parent().map(std::fs::create_dir_all).transpose().map_err(|error| Error::writing(&path, error))?;
         let summary = self.snapshot(&path, Viewer::Anyone).await?;
         self.store().save_note(LATEST, &(today, summary.digest)).await?;
         for old in self.daily_files().iter().skip(*keep).filter_map(|file| self.daily_path(file.day)) {

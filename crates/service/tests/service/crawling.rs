@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use assay_demo::StandInRegistry;
 use assay_model::{Status, Viewer};
-use assay_service::Settings;
+use assay_service::{Error, Settings};
 use assay_testkit::{eventually, on_both_engines};
 use axum::extract::Request;
 use axum::http::StatusCode;
@@ -44,7 +44,7 @@ on_both_engines! {
         assert_eq!(crawl(&service, &source).await.tally.summary(), "3 read: 1 updated, 1 unchanged, 1 deleted");
         assert!(queries.lock()[0].contains("version=latest") && !queries.lock()[0].contains("updated_since"));
         assert!(queries.lock()[1].contains("updated_since=2026-01-31T23%3A50%3A00Z"));
-        assert!(service.explain("spam", Viewer::Operator).await.is_err());
+        assert!(matches!(service.explain("spam", Viewer::Operator).await, Err(Error::NotFound(_))));
         assert_eq!((agent(&service, "old").await.deprecated, agent(&service, "quiet").await.deprecated), (true, false));
     }
 

@@ -49,6 +49,9 @@ impl Turnstile {
     }
 }
 
+/// How many requests a first probe of `stateless` makes: it tries both eras, and the event stream.
+pub const FIRST_PROBE: usize = 6;
+
 pub fn entry(name: &str, url: Option<String>) -> Value {
     let remotes: Vec<Value> = url.into_iter().map(|url| json!({"type": "streamable-http", "url": url})).collect();
     StandInRegistry::entry(
@@ -87,15 +90,15 @@ on_both_engines! {
 
     async fn a_kill_during_a_sweep_loses_no_probe_and_repeats_none(database) {
         let (assay, registry) = (Assay::on(database), StandInRegistry::default());
-        let (router, turnstile) = Turnstile::before(Router::new().nest("/{tenant}", stateless()), 1 + 2 * 8);
+        let (router, turnstile) = Turnstile::before(Router::new().nest("/{tenant}", stateless()), 1 + FIRST_PROBE * 8);
         let origin = serve(router).await;
         (0..20).for_each(|n| registry.publish(entry(&format!("s{n}"), Some(format!("{origin}/{n}/mcp")))));
         let arguments = crawling(&serve(registry.router()).await);
 
         let (first, _) = assay.serve(&arguments).await;
-        turnstile.reached(1 + 2 * 8 + 1).await;
+        turnstile.reached(1 + FIRST_PROBE * 8 + 1).await;
         drop(first);
-        assert_eq!(assay.json("stats").await["endpoints_probed"], 8, "robots.txt, then two requests a probe");
+        assert_eq!(assay.json("stats").await["endpoints_probed"], 8, "robots.txt, then eight whole probes");
 
         turnstile.open.store(true, SeqCst);
         let (_second, site) = assay.serve(&arguments).await;

@@ -21,7 +21,7 @@ function startAgent(state) {
   const server = createServer(async (request, response) => {
     const { id, method } = request.method === "POST" ? await json(request) : {};
     const result = results()[method];
-    response.writeHead(method ? (id === undefined ? 202 : 200) : 404, { "content-type": "application/json" });
+    response.writeHead(method ? (id === undefined ? 202 : 200) : 405, { "content-type": "application/json" });
     response.end(JSON.stringify({ jsonrpc: "2.0", id, ...(result ? { result } : { error: { code: -32601, message: "No" } }) }));
   });
   return server.listen(agentPort, "127.0.0.1").unref();
@@ -106,6 +106,7 @@ async function analyst({ page, open, audit, press, texts, hasScript }) {
 async function author(me) {
   const { page, open, press, texts, hasScript } = me;
   const [state, agent] = [{ description: "Refunds an invoice." }, `http://127.0.0.1:${agentPort}`];
+  state.schema = { type: "object", required: null };
   const [wallet, other] = [0, 1].map(() => privateKeyToAccount(generatePrivateKey()));
   startAgent(state);
   const signAs = async (signer) => {
@@ -128,7 +129,7 @@ async function author(me) {
   await (hasScript ? press("button", "this browser's wallet") : signAs(wallet));
 
   await reloadUntil(me, ".verdict", "Degraded");
-  assert.match((await texts("#findings + *")).join(), /Fix:.*inputSchema/);
+  assert.match((await texts("#findings + *")).join(), /inputSchema.required.*Breaks: TypeScript.*Fix:/);
   assert((await texts(".facts code")).includes(wallet.address));
   const badge = (await texts("#badge + * pre"))[0].match(/\((.*?badge.svg)\)/)[1];
   assert.match(await (await fetch(badge)).text(), /"#9a6700".*>degraded</s);

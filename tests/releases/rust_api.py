@@ -54,7 +54,10 @@ def semver_failures(then: Path, now: Path) -> list[str]:
     """What cargo-semver-checks objects to. It sees items and their shapes, but not their types."""
     command = ["cargo-semver-checks", "semver-checks", "--release-type=minor", "--color=never"]
     checked = subprocess.run(
-        [*command, f"--baseline-rustdoc={then}", f"--current-rustdoc={now}"], capture_output=True, text=True, check=False
+        [*command, f"--baseline-rustdoc={then}", f"--current-rustdoc={now}"],
+        capture_output=True,
+        text=True,
+        check=False,
     )
     failures = re.findall(r"^--- failure (\w+):(.*?)(?=^--- |\Z)", checked.stdout, re.MULTILINE | re.DOTALL)
     if checked.returncode and not failures:

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use http_body_util::Full;
 use hyper::client::conn::http1::{self, SendRequest};
 use hyper_util::rt::TokioIo;
-use tokio::task::AbortHandle;
+use tokio::task::JoinHandle;
 use tokio::time::Instant;
 use url::{Origin, Url};
 
@@ -71,7 +71,21 @@ pub(crate) struct Connection {
     pub sender: SendRequest<Full<Bytes>>,
     /// Set where plain HTTP requests are handed whole to a proxy.
     pub forwarder: Option<Proxy>,
-    driver: AbortHandle,
+    driver: JoinHandle<hyper::Result<()>>,
+}
+
+impl Connection {
+    /// Why a request failed. If the connection ended before the request went out, only its driver knows.
+    pub async fn explain(mut self, error: Error) -> Error {
+        const PATIENCE: Duration = Duration::from_millis(100);
+        if matches!(error, Error::Broken(_))
+            && let Ok(Ok(Err(cause))) = tokio::time::timeout(PATIENCE, &mut self.driver).await
+            && let refusal @ Error::Tls(_) = Error::from_http(&cause)
+        {
+            return refusal;
+        }
+        error
+    }
 }
 
 impl Drop for Connection {
@@ -129,7 +143,7 @@ impl Shared {
             origin: url.origin(),
             sender,
             forwarder: proxy.filter(|_| !secure),
-            driver: tokio::spawn(driver).abort_handle(),
+            driver: tokio::spawn(driver),
         })
     }
 

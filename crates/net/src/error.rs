@@ -5,7 +5,7 @@ use std::time::Duration;
 use rustix::io::Errno;
 use strum::VariantArray;
 
-use crate::TlsFailure;
+use crate::tls::{self, TlsFailure};
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum Error {
@@ -111,11 +111,9 @@ impl Error {
     }
 
     pub(crate) fn from_http(error: &hyper::Error) -> Self {
-        let source = std::error::Error::source(error);
-        match source.and_then(|source| source.downcast_ref()).and_then(crate::tls::failure_after_handshake) {
-            Some(failure) => failure.into(),
-            None => Self::Broken(source.map_or_else(|| error.to_string(), ToString::to_string)),
-        }
+        let causes = std::iter::successors(Some(error as &(dyn std::error::Error + 'static)), |cause| cause.source());
+        let refusal = causes.clone().filter_map(|cause| cause.downcast_ref()).find_map(tls::failure_after_handshake);
+        refusal.map_or_else(|| Self::Broken(causes.last().map(ToString::to_string).unwrap_or_default()), Self::from)
     }
 }
 

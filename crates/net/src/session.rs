@@ -195,8 +195,10 @@ impl Session {
             };
             reply.await.map_err(|error| Error::from_http(&error))
         };
-        let (head, incoming) =
-            deadlines.waking.unwrap_or(deadlines.usual).limit(Phase::Reply, reply).await?.into_parts();
+        let (head, incoming) = match deadlines.waking.unwrap_or(deadlines.usual).limit(Phase::Reply, reply).await {
+            Ok(reply) => reply.into_parts(),
+            Err(error) => return Err(connection.explain(error).await),
+        };
         if deadlines.waking.is_some() && deadlines.usual.at <= Instant::now() {
             deadlines.usual = self.within_budget(self.limits.time);
         }

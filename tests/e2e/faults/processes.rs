@@ -94,7 +94,8 @@ on_both_engines! {
         for site in [here, there] {
             site.until("/stats", |stats| stats["by_status"]["operational"] == 40).await;
         }
-        assert!((81..=84).contains(&visits.requests()), "two for each probe, and robots.txt for each process: {}", visits.requests());
+        let besides_probes = visits.requests() - 40 * crate::serving::FIRST_PROBE;
+        assert!((1..=4).contains(&besides_probes), "robots.txt, for each process: {besides_probes}");
     }
 }
 

@@ -16,6 +16,8 @@ use parking_lot::Mutex;
 
 use crate::{agent, list, mcp, open, probe_all, settings};
 
+const POSTS_OF_A_FIRST_PROBE: usize = 5;
+
 type Log = Arc<Mutex<Vec<(Instant, String)>>>;
 
 /// Notes each request as "METHOD path mcp-method".
@@ -45,9 +47,12 @@ on_both_engines! {
 
         let log = log.lock();
         let probes: Vec<_> = log.iter().filter(|(_, line)| line.starts_with("POST")).collect();
-        assert!(probes.len() >= 10);
-        for pair in probes.windows(2).filter(|pair| pair[1].1.ends_with("server/discover")) {
-            assert!(pair[0].1.ends_with("tools/list") && pair[1].0 - pair[0].0 >= PAUSE - Duration::from_millis(1), "{pair:?}");
+        // Each tenant has its own path, so a change of path is a new probe.
+        let path = |line: &str| line.split(' ').nth(1).map(str::to_owned);
+        let turns: Vec<_> = probes.windows(2).filter(|pair| path(&pair[0].1) != path(&pair[1].1)).collect();
+        assert!(turns.len() >= 4);
+        for pair in turns {
+            assert!(pair[1].0 - pair[0].0 >= PAUSE - Duration::from_millis(1), "{pair:?}");
         }
     }
 
@@ -89,7 +94,7 @@ on_both_engines! {
         let (router, log) = logged(mcp().layer(middleware::from_fn({
             let posts = Arc::new(std::sync::atomic::AtomicUsize::new(0));
             move |request: Request, next: Next| {
-                let is_down = request.method() == Method::POST && posts.fetch_add(1, SeqCst) >= 2;
+                let is_down = request.method() == Method::POST && posts.fetch_add(1, SeqCst) >= POSTS_OF_A_FIRST_PROBE;
                 async move { if is_down { (StatusCode::SERVICE_UNAVAILABLE, [("retry-after", "86400")]).into_response() } else { next.run(request).await } }
             }
         })));

@@ -129,7 +129,7 @@ async function author(me) {
   await (hasScript ? press("button", "this browser's wallet") : signAs(wallet));
 
   await reloadUntil(me, ".verdict", "Degraded");
-  assert.match((await texts("#findings + *")).join(), /inputSchema.required.*Breaks: TypeScript.*Fix:/);
+  assert.match((await texts("#findings + *")).join(), /inputSchema.required.*Breaks: TypeScript.*Fix:/s);
   assert((await texts(".facts code")).includes(wallet.address));
   const badge = (await texts("#badge + * pre"))[0].match(/\((.*?badge.svg)\)/)[1];
   assert.match(await (await fetch(badge)).text(), /"#9a6700".*>degraded</s);

@@ -70,8 +70,8 @@ async function attemptOnce(server) {
 
 async function judge(server) {
   const first = await attemptOnce(server);
-  // A busy machine must not pass for a server that hangs.
-  return first.error === NO_ANSWER ? attemptOnce(server) : first;
+  // A busy machine must not pass for a server that hangs, nor an idle connection closing just as it is reused for a fault.
+  return first.error === NO_ANSWER || first.error?.includes("fetch failed") ? attemptOnce(server) : first;
 }
 
 // A client that trips in the background has said all that it will through its caller.

@@ -126,6 +126,14 @@ impl Findings {
         self.found.contains_key(rule.code)
     }
 
+    /// Whether a finding that is spelt out already points there.
+    pub fn points_to(&self, pointer: &str) -> bool {
+        self.found.values().any(|Defect { finding, .. }| {
+            let repeats = finding.repeats.iter().map(|repeat| &repeat.pointer);
+            repeats.chain([&finding.pointer]).flatten().any(|known| known == pointer)
+        })
+    }
+
     pub fn has_error(&self) -> bool {
         self.found.values().any(Defect::is_error)
     }

@@ -64,3 +64,18 @@ async fn an_agent_that_could_look_tasks_up_and_now_cannot_is_down() {
     has_broken.store(true, Ordering::Relaxed);
     assert_eq!(assay.json("probe").await["statuses"], json!({"reachable": 1}));
 }
+
+#[tokio::test]
+async fn a_server_that_loses_its_last_tool_has_drifted() {
+    let is_empty = Arc::new(AtomicBool::new(false));
+    let seen_by_server = is_empty.clone();
+    let server = mcp_on("tools/list", move |call| {
+        call.result(json!({"tools": Vec::from_iter((!seen_by_server.load(Ordering::Relaxed)).then(|| tool("a")))}))
+    });
+    let assay = Assay::new().await;
+    assay.json(&format!("add {}/mcp --name emptied", serve(server).await)).await;
+    assay.json("probe").await;
+    is_empty.store(true, Ordering::Relaxed);
+    assay.json("probe").await;
+    assert_eq!(assay.json("drift emptied").await["versions"][0]["class"], "breaking");
+}

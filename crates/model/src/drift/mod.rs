@@ -66,8 +66,8 @@ impl Offering {
         let mut seen = before.cloned().unwrap_or_default();
         if let Some(declaration) = declaration {
             // A list that failed shows what is there, but not what is gone.
-            let has_failed_list =
-                declaration.skills.is_empty() || probe.findings.iter().any(|finding| finding.code.contains("list"));
+            let has = |part: &str| probe.findings.iter().any(|finding| finding.code.contains(part));
+            let has_failed_list = (declaration.skills.is_empty() && !has("mcp.empty")) || has("list");
             let is_unseen = |old: &Skill| declaration.skills.iter().all(|new| key(new) != key(old));
             seen.skills.retain(|old| probe.status != Status::Operational && has_failed_list && is_unseen(old));
             seen.skills.extend(declaration.skills.iter().cloned());

@@ -78,11 +78,16 @@ pub(super) fn check(page: Page<'_>, dialect: McpDialect, reading: Reading, findi
             for Flaw { pointer: within, complaint, gravity } in
                 flaws.filter(|it| is_compiled || it.gravity != Gravity::StopsAjv)
             {
+                let pointer = pointer(field) + &within;
+                // MCP's own types reach a little way into a schema.
+                if findings.points_to(&pointer) {
+                    continue;
+                }
                 let place = text::excerpt(&within.replace('/', "."), 120);
                 let defect = Defect::new(rules::SCHEMA_INVALID, format!("`{field}{place}` of `{shown}` {complaint}"));
                 let defect = if gravity == Gravity::Uncompilable { defect } else { defect.tolerable() };
                 let breaks = clients::TYPESCRIPT_1.when(is_compiled && gravity != Gravity::Inert) & reading.audience;
-                findings.record(defect.at(&(pointer(field) + &within)).breaks(breaks, reading.loss));
+                findings.record(defect.at(&pointer).breaks(breaks, reading.loss));
             }
         }
     }

@@ -12,7 +12,7 @@ pub(super) fn status(status: impl Borrow<Status>) -> &'static str {
         Status::Degraded => "Degraded",
         Status::AuthRequired => "Needs login",
         Status::PaymentRequired => "Needs payment",
-        Status::Reachable => "Not answering",
+        Status::Reachable => "Not usable",
         Status::Offline => "Offline",
         Status::Unknown => "Unmeasured",
     }

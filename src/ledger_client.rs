@@ -2,10 +2,13 @@
 
 use std::time::Duration;
 
-use assay_ledger::{Digest, Signed};
+use assay_ledger::{Digest, Signed, Wallet};
+use assay_model::EndpointUrl;
 use assay_model::Viewer::Operator;
 use assay_net::{Client, Limits, Request, Trust};
-use assay_service::views::{Acknowledgement, LedgerSummary, ReputationView, TaskList, TaskView, Transaction};
+use assay_service::views::{
+    Acknowledgement, LedgerSummary, ReputationView, StandingRegistration, TaskList, TaskView, Transaction,
+};
 use assay_service::{Service, TaskQuery};
 use serde::de::DeserializeOwned;
 use url::Url;
@@ -30,6 +33,20 @@ impl LedgerClient {
         let body = serde_json::to_string(&signed).map_err(Failure::failed)?;
         let post = |url| Request { has_effects: true, ..Request::post_json(url, body) };
         self.ask(async |service| service.submit(signed, Operator).await, &["ledger", "events"], post).await
+    }
+
+    pub async fn standing_registration(
+        &self,
+        wallet: Wallet,
+        endpoint: Option<EndpointUrl>,
+    ) -> Answer<StandingRegistration> {
+        let parameters = endpoint.as_ref().map(|endpoint| ("endpoint", endpoint.to_string()));
+        let get = |mut url: Url| {
+            url.query_pairs_mut().extend_pairs(parameters);
+            Request::get_json(url)
+        };
+        let locally = async |service: &Service| service.standing_registration(wallet, endpoint, Operator).await;
+        self.ask(locally, &["registrations", &wallet.to_string()], get).await
     }
 
     pub async fn reputation(&self, party: &str) -> Answer<ReputationView> {

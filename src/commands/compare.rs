@@ -44,7 +44,8 @@ pub async fn run(context: &Context, Args { agents }: Args) -> CommandResult {
             for (position, component) in first.score.components.iter().enumerate() {
                 add(format!("· {}", component.title), &|placed| {
                     let part = placed.score.components.get(position)?;
-                    part.value.map(|_| out_of(part.points, part.max_points))
+                    let assumed = if part.assumed { "assumed " } else { "" };
+                    part.value.map(|_| format!("{assumed}{}", out_of(part.points, part.max_points)))
                 });
             }
         }

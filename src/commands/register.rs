@@ -1,6 +1,8 @@
 //! `assay register`
 
-use assay_ledger::Act;
+use std::io::IsTerminal;
+
+use assay_ledger::{Act, Details};
 use assay_model::Protocol;
 use assay_service::{Capabilities, Dollars, Pricing, Registration};
 
@@ -8,12 +10,13 @@ use crate::cli::help::examples;
 use crate::cli::signer::Signer;
 use crate::cli::values::one_of;
 use crate::context::Context;
-use crate::failure::CommandResult;
-use crate::signing;
+use crate::failure::{CommandResult, Failure};
+use crate::ledger_client::LedgerClient;
+use crate::{signing, terminal};
 
 const EXAMPLES: &[&str] = &["register --name Scribe --endpoint https://scribe.example/mcp --price 0.05"];
 
-/// List an agent under your wallet, or replace what it says
+/// List an agent under your wallet, or change what it says
 #[derive(clap::Args)]
 #[command(after_help = examples(EXAMPLES))]
 pub struct Args {
@@ -33,13 +36,16 @@ pub struct Args {
     /// In dollars, for everything or for one capability (repeatable)
     #[arg(long, value_name = "[CAPABILITY=]USD")]
     price: Vec<String>,
+    /// Say only what is given, and ask nothing. Without it, the fields that are not given stay as they are
+    #[arg(long)]
+    replace: bool,
     #[command(flatten)]
     signer: Signer,
 }
 
 pub async fn run(
     context: &Context,
-    Args { name, description, endpoint, protocol, capability, price, signer }: Args,
+    Args { name, description, endpoint, protocol, capability, price, replace, signer }: Args,
 ) -> CommandResult {
     let priced = |price: &String| {
         let (capability, amount) = price.rsplit_once('=').unwrap_or(("*", price));
@@ -50,7 +56,29 @@ pub async fn run(
     let details =
         Registration { wallet: None, name, description, endpoint, protocol, capabilities, pricing, axl_support: None }
             .details()?;
-    signer
-        .with_client(context, async |client| signing::submit(context, client, &signer, Act::Register(details)).await)
-        .await
+    let submit = async |client: &LedgerClient| {
+        let details = if replace { details } else { revise(client, &signer, details).await? };
+        signing::submit(context, client, &signer, Act::Register(details)).await
+    };
+    signer.with_client(context, submit).await
+}
+
+/// Fills in what the wallet's listing says already, after a warning if this makes another agent of it.
+async fn revise(client: &LedgerClient, signer: &Signer, given: Details) -> Result<Details, Failure> {
+    let standing = client.standing_registration(signer.read_key()?.wallet(), given.endpoint.clone()).await?;
+    let details = given.over(&standing.details);
+    let Details { name, endpoint, .. } = &standing.details;
+    let is_displaced =
+        (name.is_some() && *name != details.name) || (endpoint.is_some() && *endpoint != details.endpoint);
+    if let Some(agent) = standing.agent.filter(|_| is_displaced) {
+        terminal::warning(&format!(
+            "this wallet has `{}` already, and a wallet has one listing, so this changes that agent's name or endpoint; \
+            a second agent needs a second key",
+            terminal::clean(agent.handle.as_str())
+        ));
+        if std::io::stdin().is_terminal() && !matches!(terminal::ask("Change it? [y/N]")?.as_str(), "y" | "yes") {
+            return Err(Failure::failed("nothing was changed"));
+        }
+    }
+    Ok(details)
 }

@@ -58,8 +58,11 @@ fn describe_route(text: &mut Text, route: &Route) {
             several => text.field(label, &format!("none stands out among {}", several.join(", "))),
         }
         input_schema.iter().for_each(|schema| text.field("Takes", &parameters(&schema.value())));
-        let free = || figure(agent.price_usd.map(|_| "free"));
-        text.field("Price", &payment.as_ref().map_or_else(free, |payment| payment.summary()));
+        let dollars = |price| if price == 0.0 { "free".to_owned() } else { format!("${price} a call, as registered") };
+        text.field(
+            "Price",
+            &payment.as_ref().map_or_else(|| figure(agent.price_usd.map(dollars)), |payment| payment.summary()),
+        );
         text.field("Why", reason);
     }
     if !route.excluded.is_empty() {

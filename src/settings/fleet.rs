@@ -45,8 +45,6 @@ const FIELDS: [&str; 30] = [
     "headers.",
     "env.",
 ];
-const SHORTEST_INTERVAL: Duration = Duration::from_secs(10);
-const USUAL_INTERVAL: Duration = Duration::from_mins(1);
 /// Starting a process costs far more than a request.
 const USUAL_COMMAND_INTERVAL: Duration = Duration::from_mins(5);
 const PROBES_TO_A_CHECK: u32 = 5;
@@ -80,17 +78,8 @@ impl Table {
             Ok(Protocol::A2a) if command.is_some() => Err("a command speaks mcp".to_owned()),
             parsed => parsed.map_err(|_| "expected mcp or a2a".to_owned()),
         };
-        let usual_interval = if command.is_some() { USUAL_COMMAND_INTERVAL } else { USUAL_INTERVAL };
-        // A test or a trial on this machine disturbs nobody.
-        let often = |text: &str| {
-            (TIME.read)(text).and_then(|time| {
-                if time < SHORTEST_INTERVAL && !url.is_loopback() && !url.is_command() {
-                    Err("expected 10s or more".to_owned())
-                } else {
-                    Ok(time)
-                }
-            })
-        };
+        let usual_interval = if command.is_some() { USUAL_COMMAND_INTERVAL } else { Member::USUAL_INTERVAL };
+        let often = |text: &str| Ok(Member::admit_interval(&url, (TIME.read)(text)?)?);
         let interval = self.read("interval", often)?.unwrap_or(usual_interval);
         let checks_interval = self.read("checks_interval", often)?;
         let read_checks =

@@ -33,7 +33,9 @@ fn readable_paths(document: &Value, agent: &str) -> Vec<(String, Value)> {
         .filter(|(_, item)| item["get"].is_object() && item["get"]["security"].is_null())
         // The ledger's own tests have a task and a wallet to ask about.
         .filter(|(path, _)| !path.contains("{task}") && !path.contains("{party}"))
-        // So have those of the past.
+        // The fleet's have an incident.
+        .filter(|(path, _)| !path.contains("/incidents/"))
+        // Those of the past have a day.
         .filter(|(path, _)| !path.contains("{day}") && !path.ends_with("/change"));
     let fill = |path: &str| {
         let path =
@@ -41,6 +43,7 @@ fn readable_paths(document: &Value, agent: &str) -> Vec<(String, Value)> {
         path.replace("/compare", &format!("/compare?agents=echo,{agent}"))
             .replace("{name}", &format!("local.assay%2F{agent}"))
             .replace("{version}", "latest")
+            .replace("{wallet}", &crate::ledger::key(1).wallet().to_string())
             .replace("operational/backtest", "pulse/backtest")
             .replace("/client-config", "/client-config?client=cursor")
             .replace("/route", "/route?q=repeats")
@@ -55,7 +58,7 @@ on_both_engines! {
         populate(&assay).await;
         let (_running, site) = assay.serve("serve --no-jobs").await;
         let document = site.get("/openapi.json").await.json();
-        assert_eq!(readable_paths(&document, "").len(), 37);
+        assert_eq!(readable_paths(&document, "").len(), 39);
         for agent in ["echo", "paid", "dead", "package", "missing"] {
             for (path, responses) in readable_paths(&document, agent) {
                 let reply = site.get(&path).await;

@@ -38,6 +38,7 @@ async fn peers_an_orchestrator_picks_an_agent_and_an_analyst_questions_a_board()
     for (user, mode) in ["orchestrator", "analyst"].into_iter().flat_map(|user| MODES.map(|mode| (user, mode))) {
         browse("browser_walks.mjs", &[user, mode, &site.url]).await;
     }
+    browse("browser_walks.mjs", &["phone", "script", &site.url]).await;
 }
 
 #[tokio::test]
@@ -54,7 +55,7 @@ async fn peers_an_author_registers_fixes_and_claims() {
 
 #[tokio::test]
 #[ignore = "needs Chromium"]
-async fn peers_an_engineer_sees_an_incident_end_and_approves_a_change() {
+async fn peers_an_engineer_runs_the_fleet_from_its_pages() {
     for mode in MODES {
         let (assay, port) = (Assay::new().await, free_port().to_string());
         assay.write(
@@ -83,7 +84,8 @@ async fn peers_every_page_of_the_demo_is_accessible_and_fits() {
     let paths =
         "/ /agents?q=weather /rankings/operational /rankings/pulse /rankings/payments-stack /agents/support-triage
         /agents/pairwright /agents/proofreader /agents/market-data /compare?agents=pairwright,loomwork,translator /fleet
-        /methodology /methodology/developer?w.trust=50 /sources /register /agents/notes/claim /sign-in /nowhere";
+        /methodology /methodology/developer?w.trust=50 /sources /register /agents/notes/claim /sign-in /nowhere
+        /status /fleet/report /snapshots /rankings/pulse/backtest /agents?uptime_percent=120";
     tour(&site, paths).await;
 }
 

@@ -72,11 +72,18 @@ impl Site {
 
 impl Reply {
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.head
-            .lines()
-            .filter_map(|line| line.split_once(": "))
-            .find(|(known, _)| known.eq_ignore_ascii_case(name))
-            .map(|(_, value)| value)
+        self.headers(name).into_iter().next()
+    }
+
+    pub fn headers(&self, name: &str) -> Vec<&str> {
+        let all = self.head.lines().filter_map(|line| line.split_once(": "));
+        all.filter(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, value)| value).collect()
+    }
+
+    /// One attribute of each element that matches a CSS selector, and has it.
+    pub fn attributes(&self, selector: &str, name: &str) -> Vec<String> {
+        let (page, selector) = (scraper::Html::parse_document(&self.body), scraper::Selector::parse(selector).unwrap());
+        page.select(&selector).filter_map(|element| element.attr(name)).map(str::to_owned).collect()
     }
 
     pub fn json(&self) -> Value {

@@ -84,7 +84,7 @@ on_both_engines! {
         assay.json(&crawl).await;
         assay.json("probe --allow 127.0.0.1").await;
         let before = assay.json("explain goes").await;
-        assert_eq!(json!([before["name"], before["field_sources"]["name"], before["field_sources"]["provider"]]), json!(["Echo Server", "endpoint", "mcp-registry"]));
+        assert_eq!(json!([before["name"], before["field_sources"]["name"], before["field_sources"]["provider"]]), json!(["goes", "mcp-registry", "mcp-registry"]));
 
         let gone = page.lock().unwrap().pop().unwrap();
         assert_eq!(assay.json(&crawl).await["sources"][0]["retired"], 1);

@@ -47,6 +47,28 @@ pub struct Listed {
 }
 
 impl Details {
+    /// With what `earlier` says wherever these say nothing, unless they are of another agent.
+    pub fn over(self, earlier: &Self) -> Self {
+        if self.is_of_another_than(earlier) {
+            return self;
+        }
+        let earlier = earlier.clone();
+        Self {
+            name: self.name.or(earlier.name),
+            description: self.description.or(earlier.description),
+            endpoint: self.endpoint.or(earlier.endpoint),
+            protocol: self.protocol.or(earlier.protocol),
+            capabilities: if self.capabilities.is_empty() { earlier.capabilities } else { self.capabilities },
+            pricing: if self.pricing.is_empty() { earlier.pricing } else { self.pricing },
+        }
+    }
+
+    /// An agent may move, or be renamed. One that does both is taken to be another.
+    fn is_of_another_than(&self, earlier: &Self) -> bool {
+        self.name.as_ref().zip(earlier.name.as_ref()).is_some_and(|(new, old)| new != old)
+            && self.endpoint.as_ref().zip(earlier.endpoint.as_ref()).is_some_and(|(new, old)| !new.is_same(old))
+    }
+
     pub fn fault(&self) -> Option<&'static str> {
         if self.capabilities.len().max(self.pricing.len()) > MOST_CAPABILITIES {
             Some("it has more than 50 capabilities or prices")

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
 use utoipa::ToSchema;
 
-use crate::ClientApp;
 use crate::drift::Difference;
+use crate::{ClientApp, Viewer};
 
 /// A trouble that returns within this is flapping.
 const CALM: Duration = Duration::from_hours(1);
@@ -45,6 +45,28 @@ pub enum IncidentKind {
     LoginExpired,
     /// The monitor's own: probes of the fleet are overdue.
     Late,
+}
+
+/// What the operator has written of an incident.
+#[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
+#[non_exhaustive]
+pub struct IncidentNote {
+    pub text: String,
+    /// A token's name. Strangers do not see it.
+    pub by: Option<String>,
+    pub at: Timestamp,
+    /// Whether anyone who sees the incident may read it.
+    pub public: bool,
+}
+
+impl IncidentNote {
+    pub fn new(text: String, by: String, at: Timestamp, public: bool) -> Self {
+        Self { text, by: Some(by), at, public }
+    }
+
+    pub fn shown_to(self, viewer: Viewer) -> Option<Self> {
+        if viewer == Viewer::Anyone { self.public.then_some(Self { by: None, ..self }) } else { Some(self) }
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -49,6 +49,19 @@ impl Policy {
         }
     }
 
+    /// Whether a stranger's URL is plainly of a private network that may not be reached. It needs no look-up.
+    pub fn is_internal(&self, url: &Url) -> bool {
+        const PRIVATE_ENDINGS: [&str; 6] = [".local", ".internal", ".lan", ".corp", ".svc", ".home.arpa"];
+        if let Some(addresses) = crate::literal_addresses(url) {
+            return matches!(
+                Self { offline: false, ..self.clone() }.admit(&addresses, false),
+                Err(Error::Forbidden(_))
+            );
+        }
+        let host = url.host_str().unwrap_or_default().trim_end_matches('.');
+        self.allow.is_empty() && (!host.contains('.') || PRIVATE_ENDINGS.iter().any(|ending| host.ends_with(ending)))
+    }
+
     pub fn check_address(&self, address: IpAddr, trusted: bool) -> Result<(), Error> {
         let address = address.to_canonical();
         match Reach::of(address) {

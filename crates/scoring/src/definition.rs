@@ -152,6 +152,8 @@ pub struct Description {
     pub summary: String,
     pub credit: String,
     pub max_score: f64,
+    /// The largest value of a component.
+    pub scale: f64,
     pub missing: Missing,
     pub components: Vec<ComponentDescription>,
     pub facts: BTreeMap<String, FactSpec>,
@@ -264,7 +266,8 @@ impl Methodology {
                 Substitute::Component(other) => format!("; the value of {other} when unmeasured"),
             });
             ComponentDescription {
-                formula: component.value.formula(definition.scale) + &substitute.unwrap_or_default(),
+                formula: component.value.formula(definition.scale, definition.missing == Missing::Zero)
+                    + &substitute.unwrap_or_default(),
                 name: component.name,
                 title: component.title,
                 description: component.description,
@@ -278,6 +281,7 @@ impl Methodology {
             summary: definition.summary,
             credit: definition.credit,
             max_score: definition.max_score.float(),
+            scale: definition.scale.float(),
             missing: definition.missing,
             components: definition.components.into_iter().map(describe).collect(),
             facts: definition.facts,
@@ -295,6 +299,20 @@ impl Definition {
         self.narrowed.as_ref().map_or(Cow::Borrowed(facts), |rule| Cow::Owned(facts.without(&rule.without)))
     }
 
+    /// Whether a gate, a caution or a fallback names a component, which must then stay even with no weight.
+    pub fn refers_to(&self, component: &str) -> bool {
+        let falls_back = |other: &Component| {
+            !other.weight.0.is_zero()
+                && matches!(&other.when_missing, Some(Substitute::Component(name)) if name == component)
+        };
+        self.conditions().flat_map(Condition::components).any(|name| name == component)
+            || self.components.iter().any(falls_back)
+    }
+
+    fn conditions(&self) -> impl Iterator<Item = &Condition> {
+        self.gate.iter().map(|rule| &rule.when).chain(self.cautions.iter().map(|caution| &caution.when))
+    }
+
     fn check(&self) -> Result<(), String> {
         if !(1..=60).contains(&self.name.len())
             || !self.name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
@@ -305,8 +323,8 @@ impl Definition {
         if ![self.max_score, self.total_weight, self.scale].into_iter().all(sane) {
             return Err("`max_score`, `total_weight` and `scale` must be above 0 and at most 1000000".to_owned());
         }
-        weights_flaw(self.components.iter().map(|component| component.weight), self.total_weight.0)
-            .map_or(Ok(()), Err)?;
+        let weighted = self.components.iter().filter(|it| !(it.weight.0.is_zero() && self.refers_to(&it.name)));
+        weights_flaw(weighted.map(|component| component.weight), self.total_weight.0).map_or(Ok(()), Err)?;
         for component in &self.components {
             self.check_component(component).map_err(|flaw| format!("component `{}`: {flaw}", component.name))?;
         }
@@ -315,7 +333,7 @@ impl Definition {
         {
             return Err(text::unknown("fact", name, self.facts.keys().map(String::as_str)));
         }
-        for when in self.gate.iter().map(|rule| &rule.when).chain(self.cautions.iter().map(|caution| &caution.when)) {
+        for when in self.conditions() {
             self.check_inputs(when.inputs())?;
             when.components().try_for_each(|name| self.check_component_name(name))?;
         }

@@ -5,6 +5,7 @@ use rust_decimal::Decimal;
 use strum::VariantNames;
 use toml::{Table, Value};
 
+use crate::definition::Definition;
 use crate::number::{exact, round_half_up};
 use crate::{DefinitionError, Methodology, operational};
 
@@ -43,7 +44,8 @@ impl Methodology {
         }
     }
 
-    /// The same with other weights for the components named. All are then scaled to add up as they did.
+    /// The same with other weights for the components named. All are then scaled to add up as they did, and
+    /// those with none are left out, as they are from a file.
     pub fn with_weights(&self, weights: &[(String, f64)]) -> Result<Self, String> {
         let mut definition = self.0.clone();
         for (name, weight) in weights {
@@ -62,7 +64,8 @@ impl Methodology {
             let end = round_half_up((so_far * total).checked_div(sum).ok_or("some weight must be above 0")?, 6);
             component.weight.0 = end - std::mem::replace(&mut last_end, end);
         }
-        Ok(Self(definition))
+        let kept = definition.components.iter().filter(|it| !it.weight.0.is_zero() || definition.refers_to(&it.name));
+        Ok(Self(Definition { components: kept.cloned().collect(), ..definition }))
     }
 }
 
@@ -91,14 +94,26 @@ fn extend(mut whole: Table, mut own: Table, name: &str, base: &str) -> Result<Ta
             names.iter().position(|name| *name == wanted).ok_or_else(|| text::unknown("component", &wanted, names))?;
         components[at].insert("weight".to_owned(), weight);
     }
-    components.retain(|it| ![Value::Integer(0), Value::Float(0.0)].iter().any(|zero| it.get("weight") == Some(zero)));
 
     let mut facts: Table = take(&mut whole, "facts")?;
     facts.extend(take::<Table>(&mut own, "facts")?);
     whole.extend(
         own.into_iter().chain([("components".to_owned(), components.into()), ("facts".to_owned(), facts.into())]),
     );
+    drop_weightless(&mut whole);
     Ok(whole)
+}
+
+/// A component with no weight is left out, unless something else needs it.
+fn drop_weightless(whole: &mut Table) {
+    // If it cannot be read, the caller says why.
+    let definition = whole.clone().try_into::<Definition>().ok();
+    let is_needed = |name: &str| definition.as_ref().is_some_and(|definition| definition.refers_to(name));
+    let is_weightless =
+        |it: &Value| [Value::Integer(0), Value::Float(0.0)].iter().any(|zero| it.get("weight") == Some(zero));
+    if let Some(Value::Array(components)) = whole.get_mut("components") {
+        components.retain(|it| !is_weightless(it) || it.get("name").and_then(Value::as_str).is_some_and(is_needed));
+    }
 }
 
 fn take<T: serde::de::DeserializeOwned + Default>(table: &mut Table, key: &str) -> Result<T, String> {

@@ -196,7 +196,8 @@ impl Form {
     }
 
     /// The computation as one line of arithmetic.
-    pub fn formula(&self, scale: Constant) -> String {
+    pub fn formula(&self, scale: Constant, zero_fill: bool) -> String {
+        let inner = |form: &Self| form.formula(scale, zero_fill);
         let scaled = |share: String| if scale.0 == Decimal::ONE { share } else { format!("{scale} × {share}") };
         let list = |items: Vec<String>| items.join(", ");
         match self {
@@ -236,14 +237,17 @@ impl Form {
                     list(levels.iter().map(|level| format!("{} if {}", level.value, level.when)).collect())
                 )
             }
-            Self::Basket(parts) => {
-                let terms: Vec<String> =
-                    parts.iter().map(|part| format!("{} × ({})", part.weight, part.value.formula(scale))).collect();
-                terms.join(" + ")
+            Self::Basket(parts) if zero_fill => {
+                Vec::from_iter(parts.iter().map(|part| format!("{} × ({})", part.weight, inner(&part.value))))
+                    .join(" + ")
             }
-            Self::Maximum(forms) => format!("max({})", list(forms.iter().map(|form| form.formula(scale)).collect())),
-            Self::Round { decimals: 0, of } => format!("round({})", of.formula(scale)),
-            Self::Round { decimals, of } => format!("round({}, {decimals})", of.formula(scale)),
+            Self::Basket(parts) => {
+                let terms = parts.iter().map(|part| format!("({}) at weight {}", inner(&part.value), part.weight));
+                format!("weighted mean of whichever are measured: {}", list(terms.collect()))
+            }
+            Self::Maximum(forms) => format!("max({})", list(forms.iter().map(inner).collect())),
+            Self::Round { decimals: 0, of } => format!("round({})", inner(of)),
+            Self::Round { decimals, of } => format!("round({}, {decimals})", inner(of)),
             Self::Unmeasured => "unmeasured".to_owned(),
         }
     }

@@ -158,12 +158,14 @@ impl Methodology {
         }
         let explain = |valued: &Valued<'_>| {
             let Component { name, title, weight, value: form, .. } = valued.component;
+            // With no score, there is nothing for an assumption to fill out.
+            let value = valued.value.filter(|_| score.is_some() || !valued.assumed);
             ComponentScore {
                 name: name.clone(),
                 title: title.clone(),
                 weight: weight.float(),
-                value: valued.value.map(detail),
-                assumed: valued.assumed,
+                value: value.map(detail),
+                assumed: valued.assumed && value.is_some(),
                 points: if score.is_some() { detail(points(valued.weighted(), divisor)) } else { 0.0 },
                 max_points: detail(points(weight.0 * scale, if valued.value.is_some() { divisor } else { total })),
                 inputs: form

@@ -123,26 +123,27 @@ impl Entry {
         self.described().map(|(description, _)| description)
     }
 
-    /// The endpoint's own name outranks its listing's, unless it is one that a template or an SDK gave it.
+    /// An MCP server's own name is meant for programs, so a listing's stands over it. An A2A card's is meant for people,
+    /// and is fresher than a directory's copy of it. One that a template or an SDK gave comes last.
     pub fn named(&self) -> Option<(&str, StatedBy)> {
-        let declared = self.health().and_then(|health| health.declared_name.as_deref());
-        let telling = declared.filter(|name| !is_placeholder(name));
-        self.by_precedence(telling, self.agent.profile.name.as_deref())
-            .or(declared.map(|name| (name, StatedBy::Endpoint)))
+        let Profile { name, voice, .. } = &self.agent.profile;
+        let declared = self.health().and_then(|health| Some((health.declared_name.as_deref()?, StatedBy::Endpoint)));
+        let listed = name.as_deref().map(|name| (name, StatedBy::Listing));
+        let is_chosen = voice == OPERATOR_SOURCE || voice == REGISTRATION_SOURCE;
+        let gives_way = |name| !is_chosen && (is_placeholder(name) || self.protocol() == Some(Protocol::A2a));
+        let telling = declared.filter(|(name, _)| !is_placeholder(name));
+        listed.filter(|(name, _)| !gives_way(name)).or(telling).or(listed).or(declared)
     }
 
     /// An MCP server's instructions are written for a model, so they describe it only where nothing else does.
     pub fn described(&self) -> Option<(&str, StatedBy)> {
         let declared = self.health().and_then(|health| health.declared_description.as_deref());
         let instructions = || Some((self.health()?.declared_instructions.as_deref()?, StatedBy::Endpoint));
-        self.by_precedence(declared, self.agent.profile.description.as_deref()).or_else(instructions)
-    }
-
-    /// The operator's word or a proven owner's, then the endpoint's, then a stranger's listing.
-    fn by_precedence<'a>(&self, declared: Option<&'a str>, listed: Option<&'a str>) -> Option<(&'a str, StatedBy)> {
-        let (declared, listed) =
-            (declared.map(|text| (text, StatedBy::Endpoint)), listed.map(|text| (text, StatedBy::Listing)));
-        if self.is_vouched_for() { listed.or(declared) } else { declared.or(listed) }
+        let declared = declared.map(|text| (text, StatedBy::Endpoint));
+        let listed = self.agent.profile.description.as_deref().map(|text| (text, StatedBy::Listing));
+        // The operator's word or a proven owner's, then the endpoint's, then a stranger's listing.
+        let first = if self.is_vouched_for() { listed.or(declared) } else { declared.or(listed) };
+        first.or_else(instructions)
     }
 
     fn is_vouched_for(&self) -> bool {
@@ -180,6 +181,14 @@ impl Entry {
         listed
             .map(|price| (price, StatedBy::Listing))
             .or(health.and_then(Health::price_usd).map(|price| (price, StatedBy::Endpoint)))
+    }
+
+    /// By its endpoint's terms, or by the price that it was registered with.
+    pub fn asks_for_payment(&self, place: usize) -> Option<bool> {
+        if self.agent.profile.price_usd.is_some_and(|price| price > 0.0) {
+            return Some(true);
+        }
+        self.endpoints.get(place)?.endpoint.health.payment_enabled()
     }
 
     pub fn categories(&self) -> impl Iterator<Item = Category> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use assay_model::{Health, Protocol, StartVerdict, Status, Visibility};
+use assay_model::{Protocol, StartVerdict, Status, Visibility};
 use jiff::Timestamp;
 
 use crate::document::Document;
@@ -77,7 +77,7 @@ impl Row {
             status: health.map_or(Status::Unknown, |health| health.status),
             protocol: entry.protocol_at(place),
             auth_required: scored.and_then(|scored| entry.asks_for_credentials(scored)),
-            payment_enabled: health.and_then(Health::payment_enabled),
+            payment_enabled: entry.asks_for_payment(place),
             trust_class: entry.trust_class(),
             reputation: entry.reputation.map_or(0.0, |(_, score)| score as f32),
             topics: entry.topics,

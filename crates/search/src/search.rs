@@ -76,6 +76,7 @@ impl ReadModel {
             None | Some(Sort::Relevance) if relevance.is_none() => Sort::Score,
             sort => sort.unwrap_or(Sort::Relevance),
         };
+        let is_reversed = query.reverse == Some(true);
         let mut constraints = self.constraints(query, request);
         constraints.extend((question == Question::Board && board.is_none()).then(Constraint::has_endpoint));
         // Its worth, and whether it has a rank.
@@ -93,6 +94,12 @@ impl ReadModel {
             if let Some((worth, is_ready)) = place(row)
                 && query.evidence_ready.is_none_or(|wanted| wanted == is_ready)
             {
+                let worth = match is_reversed {
+                    false => worth,
+                    true if worth.is_finite() && (is_ready || sort != Sort::Score) => -worth,
+                    // What is unmeasured, or has no rank, stays last.
+                    true => f64::NEG_INFINITY,
+                };
                 counter.count(row);
                 candidates.push(Candidate::new(row, worth, relevance));
             }
@@ -117,7 +124,7 @@ impl ReadModel {
         }
         // An order that was asked for by a figure is kept to strictly.
         let is_grouped = question != Question::Export && matches!(sort, Sort::Relevance | Sort::Rank | Sort::Score);
-        let farms = if query.group.unwrap_or(true) && is_grouped {
+        let farms = if query.group.unwrap_or(true) && is_grouped && !is_reversed {
             let farms = publishers::fold(&mut candidates, self.publishers.len());
             if sort == Sort::Relevance {
                 self.copies.fold(&mut candidates);
@@ -128,8 +135,11 @@ impl ReadModel {
         };
         let total = candidates.len();
         let end = if question == Question::Export { total } else { query.start().saturating_add(query.page_size()) };
-        let order =
-            |a: &Candidate<'_>, b: &Candidate<'_>| if sort == Sort::Name { a.by_handle(b) } else { a.best_first(b) };
+        let order = |a: &Candidate<'_>, b: &Candidate<'_>| match sort {
+            Sort::Name if is_reversed => b.by_handle(a),
+            Sort::Name => a.by_handle(b),
+            _ => a.best_first(b),
+        };
         let hit = |candidate: Candidate<'_>| {
             let slot = best_of_several.get(&candidate.lead).map_or(candidate.lead, |(slot, _)| *slot);
             let judged = relevance.as_ref().filter(|_| question == Question::Search);

@@ -11,7 +11,7 @@ use axum::response::{IntoResponse, Response};
 
 use crate::extract::Caller;
 use crate::throttle::Client;
-use crate::{App, Problem, Settings, pages};
+use crate::{App, Problem, Settings};
 
 /// What signing in needs. None of it says anything of the index.
 const OPEN: [&str; 5] = ["/sign-in", "/sign-out", "/static/assay.css", "/static/assay.js", "/static/icon.svg"];
@@ -60,9 +60,6 @@ pub(crate) async fn guard(State(app): State<App>, request: Request, next: Next) 
                 headers.append(header::VARY, HeaderValue::from_static("origin"));
             }
             response
-        }
-        Err(problem) if value(&parts.headers, header::ACCEPT).is_some_and(|types| types.starts_with("text/html")) => {
-            pages::error(&app.service, problem)
         }
         Err(problem) => problem.into_response(),
     }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io;
 
 use assay_model::{Signal, text};
-use assay_service::views::{AgentSummary, FleetReport, ReportRow};
+use assay_service::views::{AgentSummary, BoardLine, FleetReport, ReportRow};
 use strum::{Display, EnumString, VariantArray, VariantNames};
 use utoipa::ToSchema;
 
@@ -74,6 +74,24 @@ impl Format {
             Self::Jsonl => "application/jsonl",
         }
     }
+}
+
+/// The file, in pieces. An agent's place on the board comes before its usual columns.
+pub(crate) fn board_as_csv(
+    lines: impl Iterator<Item = (BoardLine, AgentSummary)>,
+) -> impl Iterator<Item = io::Result<Vec<u8>>> {
+    let names = ["rank", "best_rank", "worst_rank", "board_score", "board_max_score"]
+        .into_iter()
+        .chain(COLUMNS.map(|(name, _)| name));
+    let mut rows = lines.map(|(line, agent)| {
+        let [best, worst] = [0, 1].map(|end| line.uncertainty.map(|it| it.rank_interval[end]));
+        let place = [cell(&line.rank), cell(&best), cell(&worst), cell(&line.score), cell(&line.max_score)];
+        Vec::from_iter(place.into_iter().chain(COLUMNS.map(|(_, value)| inert(&value(&agent)))))
+    });
+    std::iter::once(csv_lines([names.map(str::to_owned)])).chain(std::iter::from_fn(move || {
+        let batch = Vec::from_iter(rows.by_ref().take(AGENTS_PER_CHUNK));
+        (!batch.is_empty()).then(|| csv_lines(batch))
+    }))
 }
 
 /// Its rows, without the total, so that a spreadsheet can add them up.

@@ -24,7 +24,7 @@ use assay_model::EndpointUrl;
 use assay_service::Service;
 use axum::Router;
 use axum::extract::{DefaultBodyLimit, FromRef, State};
-use axum::http::{StatusCode, Uri};
+use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::middleware::{from_fn, from_fn_with_state, map_response};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
@@ -132,6 +132,7 @@ fn router(app: App, address: SocketAddr) -> Router {
         .merge(throttled(pages::router().merge(mcp::router(&app, address))))
         .fallback(not_found)
         .layer(from_fn_with_state(app.clone(), access::guard))
+        .layer(from_fn_with_state(app.clone(), pages::refusals_as_pages))
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(monitoring::readiness))
         .layer((
@@ -144,12 +145,9 @@ fn router(app: App, address: SocketAddr) -> Router {
         .with_state(app)
 }
 
-async fn not_found(State(service): State<Service>, uri: Uri) -> Response {
-    let problem =
-        Problem::new(StatusCode::NOT_FOUND, "there is nothing at this address; /openapi.json lists the routes");
-    if uri.path().starts_with("/api/") || uri.path().starts_with("/v") {
-        problem.into_response()
-    } else {
-        pages::error(&service, problem)
-    }
+async fn not_found(State(service): State<Service>, uri: Uri, headers: HeaderMap) -> Response {
+    let is_of_api = uri.path().starts_with("/api/") || uri.path().starts_with("/v");
+    let hint = if is_of_api { "; /openapi.json lists the routes" } else { "" };
+    let problem = Problem::new(StatusCode::NOT_FOUND, format!("there is nothing at this address{hint}"));
+    if is_of_api || pages::is_browser(&headers) { problem.into_response() } else { pages::error(&service, problem) }
 }

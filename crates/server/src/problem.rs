@@ -5,13 +5,13 @@ use std::time::Duration;
 use assay_ledger::Refusal;
 use assay_search::{QueryError, axl};
 use assay_service::Error;
-use axum::Json;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Clone, Serialize, ToSchema)]
 pub(crate) struct Problem {
     pub title: &'static str,
     pub status: u16,
@@ -26,7 +26,7 @@ pub(crate) struct Problem {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub position: Option<usize>,
     #[serde(skip)]
-    retry_after: Option<Duration>,
+    pub retry_after: Option<Duration>,
 }
 
 impl Problem {
@@ -107,7 +107,8 @@ impl IntoResponse for Problem {
             self.retry_after.map(|wait| [(header::RETRY_AFTER, (wait.as_millis().div_ceil(1000)).to_string())]);
         let challenge =
             (self.status_code() == StatusCode::UNAUTHORIZED).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
-        (self.status_code(), retry_after, challenge, [(header::CONTENT_TYPE, "application/problem+json")], Json(self))
-            .into_response()
+        let media_type = [(header::CONTENT_TYPE, "application/problem+json")];
+        // The extension lets a browser be shown a page in its place.
+        (self.status_code(), retry_after, challenge, media_type, Extension(self.clone()), Json(self)).into_response()
     }
 }

@@ -64,19 +64,28 @@ async function replaceFrom(address, id, signal) {
   const fresh = new DOMParser().parseFromString(await reply.text(), "text/html").getElementById(id);
   if (!reply.ok || !fresh) return false;
   const old = document.getElementById(id);
-  old.toggleAttribute("data-live", fresh.hasAttribute("data-live"));
+  const controls = () => [...old.querySelectorAll("a, button, summary")];
+  const focused = controls().find((control) => control === document.activeElement);
+  const [position, words] = [controls().indexOf(focused), focused?.textContent];
+  old.dataset.live = fresh.dataset.live ?? "";
   old.replaceChildren(...fresh.childNodes);
+  // Someone who is tabbing through it keeps their place.
+  const sameWords = controls().filter((control) => control.textContent === words);
+  (sameWords.find((control) => control === controls()[position]) ?? sameWords[0])?.focus({ preventScroll: true });
   return true;
 }
 
-function followProgress() {
-  const live = document.querySelector("[data-live]");
-  if (!live) return;
+/** @param {HTMLElement} live Its `data-live` is the seconds between updates, for as long as it wants any. */
+function keepCurrent(live) {
+  if (!live.dataset.live) return;
   setTimeout(async () => {
-    const isInUse = document.hidden || live.contains(document.activeElement);
-    if (!isInUse) await replaceFrom(location.href, live.id).catch(() => false);
-    followProgress();
-  }, 3000);
+    const isBeingRead = !getSelection().isCollapsed && live.contains(getSelection().anchorNode);
+    if (!document.hidden && !isBeingRead) {
+      const isFresh = await replaceFrom(location.href, live.id, AbortSignal.timeout(20_000)).catch(() => false);
+      live.classList.toggle("is-stale", !isFresh);
+    }
+    keepCurrent(live);
+  }, live.dataset.live * 1000);
 }
 
 /** @param {HTMLFormElement} form Of weights, each with a slider and a number. */
@@ -136,18 +145,31 @@ document.addEventListener("click", ({ target }) => {
   if (button?.matches("[data-sign-with]")) signWithWallet(button);
 });
 
-document.addEventListener("submit", ({ submitter }) => {
+// A double click must not post twice.
+document.addEventListener("submit", (event) => {
+  const { target: form, submitter } = event;
+  if (form.method !== "post") return;
+  if (form.ariaBusy) return event.preventDefault();
+  const words = submitter?.textContent;
+  form.ariaBusy = "true";
   if (submitter?.dataset.busy) submitter.textContent = submitter.dataset.busy;
+  const reset = () => {
+    form.ariaBusy = null;
+    if (submitter) submitter.textContent = words;
+  };
+  // Back may bring this very page again, and Stop leaves it in place.
+  addEventListener("pagehide", reset, { once: true });
+  setTimeout(reset, 10_000);
 });
 
 document.addEventListener("change", ({ target }) => {
   const button = target.form?.querySelector("[data-compare]");
-  if (button) button.textContent = `Compare ${target.form.querySelectorAll(":checked").length || "ticked"}`;
+  if (button) button.textContent = `Compare ${target.form.querySelectorAll(":checked, [data-ticked]").length || "ticked"}`;
 });
 
 document.addEventListener("keydown", (event) => {
   const search = document.querySelector("[role=search] input");
-  if (event.key === "/" && search && !event.target.matches("input, textarea")) {
+  if (event.key === "/" && search && !event.target.matches("input, textarea, select")) {
     event.preventDefault();
     search.focus();
   }
@@ -161,6 +183,6 @@ document.addEventListener("DOMContentLoaded", () => {
   for (const link of document.querySelectorAll(".tabs [aria-current]")) {
     link.parentElement.scrollLeft = link.offsetLeft - (root.clientWidth - link.offsetWidth) / 2;
   }
-  followProgress();
+  document.querySelectorAll("[data-live]").forEach(keepCurrent);
   showValuesAtOnce();
 });

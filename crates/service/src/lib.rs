@@ -44,10 +44,12 @@ pub use compat::*;
 pub use error::{Error, Result};
 pub use feedback::{CallReport, Receipt};
 pub use fleet::{
-    MemberFilter, Paging, RegistryQuery, ReportQuery, ReviewRequest, SilenceRequest, TimeRange, VersionQuery,
+    MemberFilter, NoteRequest, Paging, RegistryQuery, ReportQuery, ReviewRequest, SilenceRequest, TimeRange,
+    VersionQuery,
 };
 pub use ingest::{
-    Addition, Change, CollectReport, CrawlReport, ImportFile, ImportOptions, ImportReport, Parts, Unprobed,
+    Addition, Change, CollectReport, CrawlReport, DefinedIn, ImportFile, ImportOptions, ImportReport, OwnAgent, Parts,
+    Unprobed,
 };
 pub use ledger::{Answered, Capabilities, ChainReport, Dollars, Pricing, Registration, TaskQuery};
 pub use logins::{FinishedLogin, LoginRequest, PendingLogin};

@@ -7,7 +7,7 @@ use assay_model::history::{DayNumber, History};
 use assay_model::{Clock, Compatibility, Endpoint, EndpointId, Probe, Protocol, Viewer};
 use assay_probe::compatibility;
 use assay_scoring::{Score, operational};
-use assay_search::{Entry, Scored};
+use assay_search::{Entry, LiveBoard, Scored};
 use assay_store::Store;
 use jiff::Timestamp;
 use quick_cache::sync::Cache;
@@ -18,7 +18,7 @@ use crate::feedback::FeedbackLog;
 use crate::fleet::FleetMonitor;
 use crate::ledger::Ledger;
 use crate::maintenance::FLEET_DAYS_KEPT;
-use crate::rankings::Rankings;
+use crate::rankings::{self, Rankings};
 use crate::snapshots::Snapshots;
 use crate::views::{
     AgentDetail, AgentHistory, AgentStatus, AgentSummary, Capabilities, Compared, Comparison, Conformance,
@@ -126,6 +126,15 @@ impl Reports {
 
     pub async fn summary(&self, agent: &str, viewer: Viewer) -> Result<AgentSummary> {
         Ok(AgentSummary::of(&*self.directory.find(agent, viewer).await?))
+    }
+
+    /// Those that have exactly this name, whatever its case. By handle, and at most `limit`.
+    pub async fn agents_named(&self, name: &str, limit: usize, viewer: Viewer) -> Result<Vec<Named>> {
+        let (read_model, wanted) = (self.directory.index().await?.read(), name.trim().to_lowercase());
+        let has_name = |entry: &&Arc<Entry>| entry.name().chars().flat_map(char::to_lowercase).eq(wanted.chars());
+        let mut found = Vec::from_iter(read_model.entries(viewer).filter(has_name));
+        found.sort_unstable_by_key(|entry| &entry.agent.handle);
+        Ok(found.into_iter().take(limit).map(|entry| Named::of(entry)).collect())
     }
 
     pub async fn status(&self, agent: &str, viewer: Viewer) -> Result<AgentStatus> {
@@ -251,8 +260,12 @@ impl Reports {
     }
 
     async fn ranked(&self, entry: &Entry, viewer: Viewer) -> Result<RankedAgent> {
-        let rank = self.directory.index().await?.read().rank(entry, viewer);
-        Ok(RankedAgent::new(rank, entry, self.score_of(entry.best())))
+        let (read_model, board) =
+            (self.directory.index().await?.read(), LiveBoard::new(&self.methodologies.operational));
+        Ok(RankedAgent {
+            uncertainty: rankings::uncertainty(&board, &read_model, entry, viewer),
+            ..RankedAgent::new(read_model.rank(entry, viewer), entry, self.score_of(entry.best()))
+        })
     }
 
     async fn history_of(&self, entry: &Entry) -> Result<History> {

@@ -4,9 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use assay_ledger::{Act, Digest, Signed, Wallet};
+use assay_ledger::{Act, Details, Digest, Signed, Wallet};
 use assay_model::drift::Decision;
-use assay_model::{EndpointUrl, Host, Skill, Tally, ValidationSample, Viewer};
+use assay_model::{EndpointUrl, Host, Protocol, Skill, Tally, ValidationSample, Viewer};
 use assay_scoring::Methodology;
 use assay_search::{Boards, Hit, Query};
 use assay_snapshot::Summary;
@@ -22,13 +22,15 @@ use url::Url;
 
 use crate::components::Components;
 use crate::context::Context;
+use crate::rankings::WholeBoard;
 use crate::views::*;
 use crate::{
-    Addition, Answered, BacktestQuery, BlockChange, BlockList, CallReport, ChainReport, ChangeQuery, CollectReport,
-    CollectorSettings, CrawlReport, DayQuery, FinishedLogin, Fleet, ForecastQuery, ImportFile, ImportOptions,
-    ImportReport, LoginRequest, MemberFilter, Methodologies, MoverQuery, PackageReport, Paging, Parts, PendingLogin,
-    Progress, Receipt, RecentScores, Registration, RegistryQuery, ReportQuery, Result, ReviewRequest, Role, Settings,
-    SilenceRequest, SourceSettings, SweepReport, TaskQuery, TimeRange, TokenView, VersionQuery, backup, jobs,
+    Addition, Answered, BacktestQuery, BlockChange, BlockList, CallReport, ChainReport, ChangeQuery, CheckReport,
+    CollectReport, CollectorSettings, CrawlReport, DayQuery, DefinedIn, FinishedLogin, Fleet, ForecastQuery,
+    ImportFile, ImportOptions, ImportReport, LoginRequest, MemberFilter, Methodologies, MoverQuery, NoteRequest,
+    OwnAgent, PackageReport, Paging, Parts, PendingLogin, Progress, Receipt, RecentScores, Registration, RegistryQuery,
+    ReportQuery, Result, ReviewRequest, Role, Settings, SilenceRequest, SourceSettings, SweepReport, TaskQuery,
+    TimeRange, TokenView, VersionQuery, backup, jobs,
 };
 
 #[derive(Clone)]
@@ -117,6 +119,17 @@ impl Service {
         Ok(hits.into_iter().map(move |hit| AgentSummary::exported(&hit, &boards)))
     }
 
+    /// Every match on a board, in its order and as of one moment.
+    pub async fn export_board(
+        &self,
+        board: &str,
+        query: &Query,
+        viewer: Viewer,
+    ) -> Result<impl ExactSizeIterator<Item = (BoardLine, AgentSummary)> + Send + use<>> {
+        let lines = self.0.whole_board(board, query, viewer).await?;
+        Ok(lines.into_iter().map(|(line, entry)| (line, AgentSummary::of(&entry))))
+    }
+
     delegate! {
         /// Runs the recurring jobs until `stop`, then hands back their leases. Probing is [`Service::run_probes`].
         fn run_jobs(stop: &CancellationToken) -> () => run_jobs;
@@ -148,6 +161,8 @@ impl Service {
         /// An agent with the reason for every number.
         fn explain(agent: &str, viewer: Viewer) -> Result<AgentDetail> => reports.explain;
         fn summary(agent: &str, viewer: Viewer) -> Result<AgentSummary> => reports.summary;
+        /// Those that have exactly this name, whatever its case.
+        fn agents_named(name: &str, limit: usize, viewer: Viewer) -> Result<Vec<Named>> => reports.agents_named;
         fn status(agent: &str, viewer: Viewer) -> Result<AgentStatus> => reports.status;
         fn capabilities(agent: &str, viewer: Viewer) -> Result<Capabilities> => reports.capabilities;
         fn history(agent: &str, viewer: Viewer) -> Result<AgentHistory> => reports.history;
@@ -196,6 +211,12 @@ impl Service {
     // Getting agents and signals in.
     delegate! {
         fn add(addition: Addition, viewer: Viewer) -> Result<AgentSummary> => ingest.add;
+        /// Adds an agent of the operator's, or changes the `existing` one, which keeps its history even at another URL.
+        fn save_own(existing: Option<&str>, own: OwnAgent, viewer: Viewer) -> Result<AgentSummary> => ingest.save_own;
+        /// Probes a URL once as the operator's own, and stores nothing.
+        fn try_own(url: EndpointUrl, protocol: Option<Protocol>, viewer: Viewer) -> Result<CheckReport> => ingest.try_own;
+        /// Where an agent of the operator's can be changed.
+        fn defined_in(agent: &str, viewer: Viewer) -> Result<Option<DefinedIn>> => ingest.defined_in;
         /// Returns the agent as it last was.
         fn remove(agent: &str, viewer: Viewer) -> Result<AgentSummary> => ingest.remove;
         /// Makes `others` part of `survivor`, whose id, handle and description stand. Theirs then lead to it.
@@ -238,6 +259,9 @@ impl Service {
         fn fleet(viewer: Viewer) -> Result<FleetView> => fleet.fleet;
         /// The same for some of them, with whether their probes are on time. `range` and `paging` are of the incidents.
         fn fleet_status(filter: &MemberFilter, range: &TimeRange, paging: Paging, viewer: Viewer) -> Result<FleetStatus> => fleet.status;
+        fn incident(id: i64, viewer: Viewer) -> Result<Incident> => fleet.incident;
+        /// `by` is who writes it.
+        fn add_note(incident: i64, request: NoteRequest, by: &str, viewer: Viewer) -> Result<Incident> => fleet.add_note;
         /// A month's uptime, outages and latency.
         fn report(filter: &MemberFilter, query: ReportQuery, viewer: Viewer) -> Result<FleetReport> => fleet.report;
         /// The MCP servers that the policy allows, as a client's settings.
@@ -274,6 +298,8 @@ impl Service {
         fn silence(request: SilenceRequest, by: &str, viewer: Viewer) -> Result<SilenceList> => fleet.silence;
         /// Those that are in force.
         fn silences(filter: &MemberFilter, viewer: Viewer) -> Result<SilenceList> => fleet.silences;
+        /// Those that windows of maintenance will open within some time, the earliest first.
+        fn planned_silences(within: Duration, viewer: Viewer) -> Result<SilenceList> => fleet.planned_silences;
         /// Gives those that it ended.
         fn end_silences(filter: &MemberFilter, viewer: Viewer) -> Result<SilenceList> => fleet.end_silences;
     }
@@ -297,6 +323,14 @@ impl Service {
         fn submit(signed: Signed, viewer: Viewer) -> Result<Acknowledgement> => ledger.submit;
         /// Lists an agent at once. Until its wallet signs, the listing has no owner and replaces nothing.
         fn register(registration: Registration, viewer: Viewer) -> Result<Registered> => ledger.register;
+        /// The same, in the place of the unsigned listing whose correction key is `corrects`, if one is given.
+        fn register_details(wallet: Option<Wallet>, details: Details, corrects: Option<&str>, viewer: Viewer) -> Result<Registered>
+            => ledger.register_details;
+        /// What a wallet has signed. Failing that, what was registered for it at `endpoint`, which signing takes over.
+        fn standing_registration(wallet: Wallet, endpoint: Option<EndpointUrl>, viewer: Viewer) -> Result<StandingRegistration>
+            => ledger.standing_registration;
+        /// The listing that a correction key is for, while it has no owner.
+        fn correctable(key: &str, viewer: Viewer) -> Result<StandingRegistration> => ledger.correctable;
         /// A statement for this index, good for an hour.
         fn message_to_sign(wallet: Wallet, act: Act) -> Result<String> => ledger.message_to_sign;
         fn verify_registration(answer: Answered, viewer: Viewer) -> Result<Acknowledgement>
@@ -381,6 +415,15 @@ impl Components {
 
     fn follow<'a>(&'a self, stop: &'a CancellationToken) -> BoxFuture<'a, ()> {
         Box::pin(self.directory.follow(stop))
+    }
+
+    fn whole_board<'a>(
+        &'a self,
+        board: &'a str,
+        query: &'a Query,
+        viewer: Viewer,
+    ) -> BoxFuture<'a, Result<WholeBoard>> {
+        Box::pin(self.rankings.whole_board(board, query, viewer))
     }
 
     fn export<'a>(&'a self, query: &'a Query, viewer: Viewer) -> BoxFuture<'a, Result<(Vec<Hit>, Arc<Boards>)>> {

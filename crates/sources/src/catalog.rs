@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use assay_model::history::DayNumber;
 use assay_model::{
     CATALOG_SOURCE, Framework, Handle, Layer, LayerEvidence, Listing, Package, Population, Protocol, Record, Relation,
     Stack, Subject, SubjectKind, Tracking, Workload, repository_key, text,
@@ -52,6 +53,7 @@ struct Entry {
     agentverse: Option<String>,
     layers: BTreeSet<Layer>,
     evidence: Option<LayerEvidence>,
+    as_of: Option<jiff::civil::Date>,
     workloads: Vec<Workload>,
     vscode: Option<String>,
     openvsx: Option<String>,
@@ -161,6 +163,7 @@ impl Entry {
                 socially_visible: self.socially_visible,
                 stack,
             })),
+            updated_at: self.as_of.map(|day| DayNumber::on(day).start()),
             ..Listing::default()
         })
     }

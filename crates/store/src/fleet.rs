@@ -46,6 +46,18 @@ impl Store {
         write.commit().await
     }
 
+    /// Puts `record` in the place of its source's listing `key`. The agent keeps its id, and an endpoint of the
+    /// operator's its past.
+    pub async fn replace_listing(&self, key: &str, record: Record, now: Timestamp) -> Result<()> {
+        let mut write = self.write().await?;
+        let former = listed_as(&mut write, &record.listing.source, vec![key]).await?;
+        let moves = former.into_iter().filter(|_| key != record.listing.key).map(|it| (it, record.clone())).collect();
+        let moves = with_displaced(&mut write, &record.listing.source, moves).await?;
+        move_listings(&mut write, moves, now).await?;
+        listings::save(&mut write, vec![record], ListingOrigin::Operator, now).await?;
+        write.commit().await
+    }
+
     /// The operator's own endpoints, those of retired agents included.
     pub async fn own_endpoints(&self) -> Result<Vec<(EndpointId, AgentId)>> {
         let statement = "SELECT id, agent_id FROM endpoints WHERE agent_id IS NOT NULL AND lane IN (SELECT name FROM leases WHERE is_own = 1)";
@@ -91,8 +103,17 @@ async fn plan_moves(
         };
         moves.extend(former.filter(|it| it.record.listing.key != table.key()).map(|it| (it, table.record.clone())));
     }
+    with_displaced(write, OPERATOR_SOURCE, moves).await
+}
+
+/// Adds a move for each listing that has a key which another is about to take.
+async fn with_displaced(
+    write: &mut Write,
+    source: &str,
+    mut moves: Vec<(Stored, Record)>,
+) -> Result<Vec<(Stored, Record)>> {
     let arrivals = moves.iter().map(|(_, record)| record.listing.key.as_str()).collect();
-    let mut displaced = listed_as(write, OPERATOR_SOURCE, arrivals).await?;
+    let mut displaced = listed_as(write, source, arrivals).await?;
     displaced.retain(|occupant| moves.iter().all(|(mover, _)| mover.id != occupant.id));
     moves.extend(displaced.into_iter().map(|occupant| {
         let record = set_aside(&occupant);

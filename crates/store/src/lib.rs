@@ -15,6 +15,7 @@ mod evidence;
 mod feedback;
 mod fleet;
 mod history;
+mod incident_notes;
 mod lanes;
 mod leases;
 mod ledger;

@@ -71,6 +71,11 @@ impl Store {
         sql::query(statement, row![limit]).fetch_all(&self.reader).await?.iter().map(read_incident).collect()
     }
 
+    pub async fn incident(&self, id: i64) -> Result<Option<StoredIncident>> {
+        let query = sql::query(format!("{INCIDENTS} AND incidents.id = $1"), row![id]);
+        query.fetch_optional(&self.reader).await?.as_ref().map(read_incident).transpose()
+    }
+
     /// Oldest first.
     pub async fn open_incidents(&self) -> Result<Vec<StoredIncident>> {
         let rows = sql::query(format!("{INCIDENTS} AND ended_at IS NULL"), []).fetch_all(&self.reader).await?;
@@ -128,6 +133,8 @@ impl Store {
         for (table, end) in [("incidents", "ended_at"), ("alerts", "raised_at"), ("silences", "ends_at")] {
             sql::query(format!("DELETE FROM {table} WHERE {end} < $1"), row![before]).execute(&mut *write.tx).await?;
         }
+        let orphans = "DELETE FROM incident_notes WHERE incident_id NOT IN (SELECT id FROM incidents)";
+        sql::query(orphans, []).execute(&mut *write.tx).await?;
         write.commit().await
     }
 }

@@ -9,6 +9,7 @@ mod credentials;
 mod developers;
 mod identity;
 mod logins;
+mod pages;
 mod privacy;
 mod registry;
 mod silences;

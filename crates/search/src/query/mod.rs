@@ -42,6 +42,7 @@ pub struct Query {
     pub min_confidence: Option<f64>,
     pub explain: Option<bool>,
     pub sort: Option<Sort>,
+    pub reverse: Option<bool>,
     pub group: Option<bool>,
     pub limit: Option<usize>,
     pub offset: Option<usize>,

@@ -43,7 +43,7 @@ const DOLLARS: Shape = Number { least: 0.0, most: 1e9 };
 const LONGEST_LIST: usize = 100;
 
 #[rustfmt::skip]
-pub(super) static ALL: [Parameter; 32] = [
+pub(super) static ALL: [Parameter; 33] = [
     parameter!("q" | "task" | "task_description" | "query", text, Text { longest: 4000 }, EVERY,
         "The task, or words to look for in names, descriptions, skills and tools"),
     parameter!("capability", capability, NAME, EVERY,
@@ -66,7 +66,7 @@ pub(super) static ALL: [Parameter; 32] = [
     parameter!("min_score", min_score, Number { least: 0.0, most: 100.0 }, EVERY,
         "The fewest operational points; an agent behind a login or a paywall has at most 45"),
     parameter!("min_uptime", min_uptime, Number { least: 0.0, most: 1.0 }, EVERY,
-        "The lowest uptime over 30 days, as a fraction: 0.99 is 99%"),
+        "The lowest uptime over 30 days, as 0.99 or as 99%"),
     parameter!("max_latency_ms", max_latency_ms, Number { least: 0.0, most: 1e9 }, EVERY,
         "The highest P95 latency, in milliseconds"),
     parameter!("auth_required", auth_required, Flag, EVERY, "Only agents that ask for credentials, or only those that do not"),
@@ -86,6 +86,7 @@ pub(super) static ALL: [Parameter; 32] = [
     parameter!("explain", explain, Flag, &[Search], "In a search with text, also give each agent's best tools, and the factors of its confidence"),
     parameter!("sort", sort, Choice(Sort::VARIANTS), &[Search, Board, Export],
         "The order; `rank` is reputation. Unless given, a board's own; or else relevance with text and operational points without"),
+    parameter!("reverse", reverse, Flag, &[Search, Board, Export], "Turn the order round; what is unmeasured still comes last"),
     parameter!("group", group, Flag, PAGED, "Unless false, a publisher with over 10 matches shows its best 3, over 10 copies of a server show one, and the rest come last"),
     parameter!("limit" | "page_size" | "max_results", limit, Whole { least: 1, most: Query::LARGEST_LIMIT as u32 },
         &[Search, Board, Route], "How many agents to return"),

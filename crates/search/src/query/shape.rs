@@ -17,7 +17,11 @@ impl Shape {
     /// `value` in its one proper spelling, or what was expected instead.
     pub(super) fn admit(self, value: &str) -> Result<String, String> {
         let expected = |wanted: String| format!("expected {wanted}, not `{}`", text::excerpt(value, 40));
-        let number = value.parse::<f64>().ok();
+        let number = match (self, value.strip_suffix('%')) {
+            // Dividing by 100 would make 99.9% a little more than 0.999.
+            (Self::Number { most: 1.0, .. }, Some(percent)) => format!("{}e-2", percent.trim_end()).parse::<f64>().ok(),
+            _ => value.parse().ok(),
+        };
         match self {
             Self::Text { longest } if value.chars().count() > longest => {
                 Err(format!("it is longer than {} characters", text::thousands(longest as u64)))

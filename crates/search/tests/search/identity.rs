@@ -1,4 +1,4 @@
-use assay_model::{Corroboration, Link, OPERATOR_SOURCE, Viewer};
+use assay_model::{Corroboration, Link, OPERATOR_SOURCE, Protocol, Viewer};
 use assay_search::{PublisherGroup, StatedBy};
 
 use crate::{Made, agent, found, index, search};
@@ -11,19 +11,22 @@ fn declaring(name: &str, description: Option<&str>) -> Made {
 }
 
 #[test]
-fn the_endpoints_word_outranks_a_listing_but_not_the_operators_and_both_are_searched() {
+fn a_listings_name_stands_and_the_endpoints_description_does_and_both_are_searched() {
     let own_word = declaring("Barometer", Some("In its own words."));
     let entry = own_word.clone().entry();
     assert_eq!(
         [entry.named(), entry.described()],
-        [Some(("Barometer", StatedBy::Endpoint)), Some(("In its own words.", StatedBy::Endpoint))]
+        [Some(("Listed", StatedBy::Listing)), Some(("In its own words.", StatedBy::Endpoint))]
     );
+    let unnamed = own_word.clone().profile(|profile| profile.name = Some("mcp-server".to_owned()));
+    let with_card = own_word.clone().health(|health| health.protocol = Some(Protocol::A2a));
+    assert_eq!([unnamed.entry().name(), with_card.clone().entry().name()], ["Barometer"; 2]);
     let entry = declaring("mcp-typescript server on vercel", None).entry();
     assert_eq!(
         [entry.named(), entry.described()],
         [Some(("Listed", StatedBy::Listing)), Some(("As listed.", StatedBy::Listing))]
     );
-    assert_eq!(own_word.clone().profile(|profile| profile.voice = OPERATOR_SOURCE.to_owned()).entry().name(), "Listed");
+    assert_eq!(with_card.profile(|profile| profile.voice = OPERATOR_SOURCE.to_owned()).entry().name(), "Listed");
     let index = index([own_word]);
     assert_eq!([found(&index, "q=barometer"), found(&index, "q=listed")], ["listed", "listed"]);
 }

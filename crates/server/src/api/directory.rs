@@ -7,7 +7,7 @@ use axum::extract::State;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Reply, agents, ledger};
+use super::{Reply, agents};
 use crate::extract::{Caller, JsonBody, Name};
 use crate::throttle::Costly;
 
@@ -22,12 +22,12 @@ pub(super) async fn get_profile(service: State<Service>, caller: Caller, id: Nam
 #[utoipa::path(post, path = "/api/v1/agent/register", tag = "axl-directory", request_body = Registration,
     responses((status = OK, description = "The agent", body = Registered)))]
 pub(super) async fn register_agent(
-    service: State<Service>,
-    caller: Caller,
-    costly: Costly,
-    registration: JsonBody<Registration>,
+    State(service): State<Service>,
+    Caller(viewer): Caller,
+    _: Costly,
+    JsonBody(registration): JsonBody<Registration>,
 ) -> Reply<Registered> {
-    ledger::register(service, caller, costly, registration).await
+    Ok(Json(service.register(registration, viewer).await?))
 }
 
 #[derive(Serialize, ToSchema)]

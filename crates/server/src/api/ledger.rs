@@ -1,6 +1,7 @@
 use assay_ledger::{Digest, Signed};
+use assay_model::EndpointUrl;
 use assay_service::views::{
-    Acknowledgement, LedgerSummary, Registered, ReputationView, TaskList, TaskView, Transaction,
+    Acknowledgement, LedgerSummary, Registered, ReputationView, StandingRegistration, TaskList, TaskView, Transaction,
 };
 use assay_service::{Answered, Error, Registration, Service, TaskQuery};
 use axum::Json;
@@ -16,19 +17,48 @@ use crate::Problem;
 use crate::extract::{Caller, JsonBody, Name, Params};
 use crate::throttle::{Costly, Lasting};
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Correction {
+    /// The `correction_key` of an earlier registration that has no owner. This one takes its place.
+    corrects: Option<String>,
+}
+
 /// Register an agent
 ///
 /// It is listed at once, and probed once; after that only if it spoke its protocol. To own the listing, sign the
 /// `challenge` and send the signature to `/api/v1/register/verify`.
-#[utoipa::path(post, path = "/api/v1/register", tag = "ledger", request_body = Registration,
+#[utoipa::path(post, path = "/api/v1/register", tag = "ledger", params(Correction), request_body = Registration,
     responses((status = OK, description = "The agent, and the text to sign", body = Registered)))]
 pub(super) async fn register(
     State(service): State<Service>,
     Caller(viewer): Caller,
     _: Costly,
+    Params(Correction { corrects }): Params<Correction>,
     JsonBody(registration): JsonBody<Registration>,
 ) -> Reply<Registered> {
-    Ok(Json(service.register(registration, viewer).await?))
+    Ok(Json(service.register_details(registration.wallet, registration.details()?, corrects.as_deref(), viewer).await?))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct RegisteredAt {
+    /// Where to look for a registration that the wallet has not signed yet.
+    #[param(value_type = Option<String>)]
+    endpoint: Option<EndpointUrl>,
+}
+
+/// Get what a wallet has registered, which its next registration replaces
+#[utoipa::path(get, path = "/api/v1/registrations/{wallet}", tag = "ledger", params(("wallet" = String, Path), RegisteredAt),
+    responses((status = OK, description = "Its details, and its agent", body = StandingRegistration)))]
+pub(super) async fn get_registration(
+    State(service): State<Service>,
+    Caller(viewer): Caller,
+    Name(wallet): Name,
+    Params(RegisteredAt { endpoint }): Params<RegisteredAt>,
+) -> Reply<StandingRegistration> {
+    let wallet = wallet.parse().map_err(|fault| Problem::in_field("wallet", format!("`wallet`: {fault}")))?;
+    Ok(Json(service.standing_registration(wallet, endpoint, viewer).await?))
 }
 
 /// Prove a registration's wallet

@@ -7,6 +7,7 @@ mod directory;
 mod download;
 mod fleet;
 mod history;
+mod incidents;
 mod ledger;
 pub(crate) mod parameters;
 mod rankings;
@@ -69,6 +70,8 @@ pub(crate) fn router() -> Router<App> {
         .routes(routes!(fleet::get_fleet_history))
         .routes(routes!(fleet::get_report))
         .routes(routes!(fleet::get_client_config))
+        .routes(routes!(incidents::get_incident))
+        .routes(routes!(incidents::add_note))
         .routes(routes!(alerts::list_alerts))
         .routes(routes!(alerts::list_channels))
         .routes(routes!(alerts::list_silences, alerts::add_silence, alerts::end_silences))
@@ -80,6 +83,7 @@ pub(crate) fn router() -> Router<App> {
         .routes(routes!(registry::get_server_version))
         .routes(routes!(ledger::register))
         .routes(routes!(ledger::verify_registration))
+        .routes(routes!(ledger::get_registration))
         .routes(routes!(ledger::get_ledger))
         .routes(routes!(ledger::download_ledger, ledger::submit))
         .routes(routes!(ledger::get_reputation))
@@ -91,6 +95,7 @@ pub(crate) fn router() -> Router<App> {
         .routes(routes!(directory::list_capabilities))
         .routes(routes!(directory::list_trending))
         .routes(routes!(rankings::get_ranking))
+        .routes(routes!(rankings::export_ranking))
         .routes(routes!(rankings::get_movers))
         .routes(routes!(rankings::get_backtest))
         .routes(routes!(history::get_past_ranking))

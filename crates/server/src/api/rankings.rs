@@ -5,12 +5,16 @@ use assay_service::views::{Backtest, MethodologyView, Movers, Ranking};
 use assay_service::{BacktestQuery, MoverQuery, Service};
 use axum::Json;
 use axum::extract::State;
-use axum::http::Uri;
+use axum::http::{Uri, header};
+use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::Reply;
-use super::parameters::{OfBoard, query};
+use super::download::streamed;
+use super::parameters::{OfBoard, OfExport, query};
+use crate::Problem;
+use crate::export::{Format, board_as_csv};
 use crate::extract::{Caller, Name, Params};
 use crate::throttle::Costly;
 
@@ -24,6 +28,24 @@ pub(super) async fn get_ranking(
     uri: Uri,
 ) -> Reply<Ranking> {
     Ok(Json(service.ranking(&board, &query(Question::Board, &uri)?, viewer).await?))
+}
+
+/// Download a whole board as CSV, with its ranks
+#[utoipa::path(get, path = "/api/v1/rankings/{board}/export", tag = "rankings", params(("board" = String, Path, example = "operational"), OfExport),
+    responses((status = OK, description = "One agent on each line, in the board's order", content_type = "text/csv", body = String)))]
+pub(super) async fn export_ranking(
+    State(service): State<Service>,
+    Caller(viewer): Caller,
+    _: Costly,
+    Name(board): Name,
+    uri: Uri,
+) -> Result<Response, Problem> {
+    let lines = service.export_board(&board, &query(Question::Export, &uri)?, viewer).await?;
+    let headers = [
+        (header::CONTENT_TYPE, Format::Csv.media_type().to_owned()),
+        (header::CONTENT_DISPOSITION, format!("attachment; filename=\"assay-{board}.csv\"")),
+    ];
+    Ok((headers, streamed(board_as_csv(lines))).into_response())
 }
 
 /// Get the agents whose rank on a board has changed most

@@ -12,7 +12,7 @@ use axum::response::Response;
 use super::drawing::bars;
 use super::listing::{Listing, Row};
 use super::paging::{Link, Pager, address, board_links, read_query, workload_links};
-use super::{Frame, Visit, facets, format};
+use super::{Frame, Visit, compare, facets, format};
 use crate::Problem;
 use crate::extract::Name;
 
@@ -22,6 +22,7 @@ struct BoardPage {
     frame: Frame,
     about: Description,
     family: String,
+    is_forecast: bool,
     boards: Vec<Link>,
     workloads: Vec<Link>,
     narrowings: Vec<Link>,
@@ -49,6 +50,7 @@ async fn load(visit @ Visit { service, viewer, .. }: &Visit, board: &str, uri: &
     Ok(BoardPage {
         frame: visit.frame("/rankings/operational"),
         family: methodology.family().to_owned(),
+        is_forecast: methodology.is_hourly(),
         boards: board_links(service, &ranking.board),
         workloads: workload_links(service, methodology),
         narrowings: narrowings.filter(|_| is_probed).collect(),
@@ -61,6 +63,7 @@ async fn load(visit @ Visit { service, viewer, .. }: &Visit, board: &str, uri: &
             is_operational: methodology.name() == operational::NAME,
             components: about.components.clone(),
             usual_order: Sort::Score,
+            compared: compare::remembered(visit),
         },
         about,
     })

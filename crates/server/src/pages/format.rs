@@ -4,6 +4,7 @@ use std::borrow::Borrow;
 
 use askama::filters::{Html, HtmlSafeOutput, escape};
 use assay_model::{Clock, Period, Status, text};
+use assay_service::views::Uncertainty;
 use jiff::Timestamp;
 
 pub(super) fn status(status: impl Borrow<Status>) -> &'static str {
@@ -16,6 +17,47 @@ pub(super) fn status(status: impl Borrow<Status>) -> &'static str {
         Status::Offline => "Offline",
         Status::Unknown => "Unmeasured",
     }
+}
+
+/// For someone who knows no protocol.
+pub(super) fn status_plainly(status: impl Borrow<Status>) -> &'static str {
+    match status.borrow() {
+        Status::Operational => "answers correctly",
+        Status::Degraded => "answers, but some apps cannot use it",
+        Status::AuthRequired => "answers only those who log in",
+        Status::PaymentRequired => "answers only those who pay",
+        Status::Reachable => "answers, but no app can use it",
+        Status::Offline => "does not answer",
+        Status::Unknown => "has no result yet",
+    }
+}
+
+/// What every page means by "works", as `assay stats` does.
+pub(super) fn works(status: Status) -> bool {
+    matches!(status, Status::Operational | Status::Degraded)
+}
+
+pub(super) fn dollars(price: impl Borrow<f64>) -> String {
+    format!("${}", text::trimmed(*price.borrow(), 6))
+}
+
+/// Rounded down, so that a chance is never overstated.
+pub(super) fn chance(confidence: impl Borrow<f64>) -> String {
+    format!("{}%", (confidence.borrow() * 100.0).floor())
+}
+
+pub(super) fn length(from: impl Borrow<Timestamp>, to: impl Borrow<Timestamp>) -> String {
+    Period(to.borrow().duration_since(*from.borrow()).unsigned_abs()).roughly()
+}
+
+pub(super) fn exact_time(time: impl Borrow<Timestamp>) -> String {
+    time.borrow().strftime("%Y-%m-%d %H:%M:%S UTC").to_string()
+}
+
+/// Such as `, and may be 2 to 7`. Empty for a rank that is sure.
+pub(super) fn rank_interval(uncertainty: impl Borrow<Option<Uncertainty>>) -> String {
+    let interval = uncertainty.borrow().map(|it| it.rank_interval).filter(|[best, worst]| best != worst);
+    interval.map(|[best, worst]| format!(", and may be {best} to {worst}")).unwrap_or_default()
 }
 
 pub(super) fn count(number: impl Borrow<u64>) -> String {

@@ -70,18 +70,9 @@ impl HomePage {
         !self.first_crawls().is_empty() || self.stats.endpoints_probed < self.stats.endpoints
     }
 
-    /// Each with the statuses that it covers, and how many agents have them. Before any probe, that is unmeasured.
-    fn conditions(&self) -> [(&'static str, String, Option<u64>); 3] {
-        let all = [
-            ("Working", [Status::Operational, Status::Degraded]),
-            ("Gated", [Status::AuthRequired, Status::PaymentRequired]),
-            ("Dead", [Status::Reachable, Status::Offline]),
-        ];
-        all.map(|(label, [one, other])| {
-            let count =
-                self.stats.mean_operational_score.map(|_| self.stats.by_status[&one] + self.stats.by_status[&other]);
-            (label, format!("{one},{other}"), count)
-        })
+    /// Before any probe, that is unmeasured.
+    fn working(&self) -> Option<u64> {
+        working(&self.stats.by_status)
     }
 
     fn share(&self, count: &u64) -> String {
@@ -104,7 +95,10 @@ impl HomePage {
         let mut sources: Vec<_> = sources.collect();
         sources.sort_by_key(|group| std::cmp::Reverse(group.total()));
         sources.truncate(SOURCES_SHOWN);
-        [("By protocol", protocols.collect()), ("By source", sources)]
+        [
+            ("By how it is called: MCP offers tools, and A2A takes tasks", protocols.collect()),
+            ("By where it is listed", sources),
+        ]
     }
 }
 
@@ -113,15 +107,13 @@ impl Group<'_> {
         self.counts.values().sum()
     }
 
-    /// `None` while none is measured.
-    fn up(&self) -> Option<String> {
-        let count = |is_up| {
-            self.counts
-                .iter()
-                .filter(move |(status, _)| status.is_up() == Some(is_up))
-                .map(|(_, count)| count)
-                .sum::<u64>()
-        };
-        (count(true) + count(false) > 0).then(|| format!("{} up", format::count(count(true))))
+    fn working(&self) -> Option<String> {
+        working(self.counts).map(format::count)
     }
+}
+
+/// `None` while none is measured.
+fn working(counts: &BTreeMap<Status, u64>) -> Option<u64> {
+    let is_measured = counts.iter().any(|(status, count)| *count > 0 && status.is_up().is_some());
+    is_measured.then(|| counts.iter().filter(|(status, _)| format::works(**status)).map(|(_, count)| count).sum())
 }

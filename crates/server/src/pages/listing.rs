@@ -8,6 +8,7 @@ use assay_service::{RecentScores, TREND_DAYS};
 
 use super::drawing::bars::{self, Segment};
 use super::drawing::chart::sparkline;
+use super::format;
 use super::paging::{Link, Pager};
 
 pub(super) struct Listing {
@@ -20,6 +21,8 @@ pub(super) struct Listing {
     pub is_operational: bool,
     pub components: Vec<ComponentDescription>,
     pub usual_order: Sort,
+    /// The handles that were last compared, which stay ticked.
+    pub compared: Vec<String>,
 }
 
 pub(super) struct Row {
@@ -94,6 +97,39 @@ impl Listing {
             (Sort::Name, "Name", true),
         ];
         all.into_iter().filter(|(.., is_offered)| *is_offered).map(|(sort, label, _)| self.order(sort, label)).collect()
+    }
+
+    /// The heading of a column for the figure that it is ordered by, if no other column has that.
+    pub fn extra_column(&self) -> Option<Link> {
+        let sort = self.pager.query.sort?;
+        let label = match sort {
+            Sort::Price => "Price",
+            Sort::Rank => "Reputation",
+            Sort::Newest => "First seen",
+            Sort::Uptime if !self.is_probed => "Uptime",
+            Sort::Latency if !self.is_probed => "P95",
+            _ => return None,
+        };
+        Some(self.order(sort, label))
+    }
+
+    pub fn extra_cell(&self, agent: &AgentSummary) -> Option<String> {
+        match self.pager.query.sort? {
+            Sort::Price => agent.price_usd.map(format::dollars),
+            Sort::Rank => agent.reputation_score.map(format::points),
+            Sort::Newest => Some(format::relative(agent.first_seen_at)),
+            Sort::Uptime => format::percent(agent.uptime_30d),
+            _ => format::latency(agent.p95_latency_ms),
+        }
+    }
+
+    pub fn is_compared(&self, agent: &AgentSummary) -> bool {
+        self.compared.contains(&agent.handle.0)
+    }
+
+    /// Those of the compared that have no row here to be ticked in.
+    pub fn compared_elsewhere(&self) -> impl Iterator<Item = &String> {
+        self.compared.iter().filter(|handle| self.rows.iter().all(|row| row.agent.handle.0 != **handle))
     }
 
     pub fn has_trends(&self) -> bool {

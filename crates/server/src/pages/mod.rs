@@ -1,21 +1,26 @@
 //! Server-rendered pages. They need no JavaScript, and templates escape every value.
 
 mod agent;
+mod backtest;
 mod board;
 mod claim;
 mod compare;
+mod cookie;
 mod drawing;
 mod facets;
 mod fleet;
+mod form;
 mod format;
 mod home;
 mod listing;
 mod methodology;
 mod paging;
+mod refusal;
 mod register;
 mod search;
 mod sign;
 mod sign_in;
+mod snapshots;
 mod sources;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -23,16 +28,18 @@ use std::sync::LazyLock;
 
 use askama::Template;
 use assay_model::Viewer;
-use assay_service::Service;
+use assay_service::{Error, Service};
 use axum::Router;
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
-use axum::routing::{MethodRouter, get, post};
+use axum::routing::{MethodRouter, get};
 
 use crate::extract::Caller;
 use crate::{App, Problem, discovery};
+use cookie::Cookies;
+pub(crate) use refusal::{is_browser, refusals_as_pages};
 
 const STYLES: &str = concat!(
     include_str!("../../static/base.css"),
@@ -46,20 +53,21 @@ pub(crate) fn router() -> Router<App> {
         .route("/", get(home::page))
         .route("/rankings", get(async || Redirect::temporary("/rankings/operational")))
         .route("/rankings/{board}", get(board::page))
+        .route("/rankings/{board}/backtest", get(backtest::page))
         .route("/agents", get(search::page))
         .route("/agents/{handle}", get(agent::page))
-        .route("/agents/{handle}/recheck", post(agent::recheck))
-        .route("/agents/{handle}/approve", post(fleet::approve))
+        .route("/agents/{handle}/recheck", get(agent::back_to_page).post(agent::recheck))
         .route("/agents/{handle}/claim", get(claim::page))
-        .route("/register", get(register::blank).post(register::submit))
+        .route("/register", get(register::page).post(register::submit))
         .route("/sign", get(async || Redirect::to("/register")).post(sign::submit))
-        .route("/fleet", get(fleet::page))
+        .merge(fleet::router())
         .route("/compare", get(compare::page))
         .route("/methodology", get(methodology::all))
         .route("/methodology/{name}", get(methodology::one))
+        .route("/snapshots", get(snapshots::page))
         .route("/sources", get(sources::page))
         .route("/sign-in", get(sign_in::by_link).post(sign_in::by_form))
-        .route("/sign-out", post(sign_in::sign_out))
+        .route("/sign-out", get(async || Redirect::to("/")).post(sign_in::sign_out))
         .route("/static/assay.css", asset("text/css; charset=utf-8", STYLES))
         .route("/static/assay.js", asset("text/javascript; charset=utf-8", SCRIPT))
         .route("/static/icon.svg", asset("image/svg+xml", include_str!("../../static/icon.svg")))
@@ -71,6 +79,7 @@ struct Visit {
     viewer: Viewer,
     /// Where the visitor reaches this server.
     base: String,
+    cookies: Cookies,
 }
 
 impl FromRequestParts<App> for Visit {
@@ -79,18 +88,14 @@ impl FromRequestParts<App> for Visit {
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Response> {
         let Caller(viewer) =
             Caller::from_request_parts(parts, app).await.map_err(|problem| error(&app.service, problem))?;
-        Ok(Self { service: app.service.clone(), viewer, base: discovery::base_url(app, &parts.headers) })
+        let (base, cookies) = (discovery::base_url(app, &parts.headers), Cookies::of(&parts.headers));
+        Ok(Self { service: app.service.clone(), viewer, base, cookies })
     }
 }
 
 impl Visit {
     fn frame(&self, section: &'static str) -> Frame {
-        Frame {
-            section,
-            is_demo: self.service.settings().is_demo,
-            is_operator: self.viewer == Viewer::Operator,
-            is_signed_in: self.viewer != Viewer::Anyone,
-        }
+        Frame::new(&self.service, self.viewer, section)
     }
 
     /// The page, or its failure as a page.
@@ -98,8 +103,17 @@ impl Visit {
         page.map_or_else(|problem| self.refuse(problem), |page| render(&page))
     }
 
+    /// A page that says why its form was refused has the status of that refusal.
+    fn show_with(&self, refusal: Option<&Problem>, page: &impl Template) -> Response {
+        (refusal.map_or(StatusCode::OK, Problem::status_code), render(page)).into_response()
+    }
+
     fn refuse(&self, problem: Problem) -> Response {
-        (problem.status_code(), render(&ErrorPage { frame: self.frame(""), problem })).into_response()
+        refusal::page(self.frame(""), problem)
+    }
+
+    fn require_operator(&self) -> Result<(), Problem> {
+        if self.viewer == Viewer::Operator { Ok(()) } else { Err(Error::OperatorOnly.into()) }
     }
 }
 
@@ -123,6 +137,11 @@ impl Frame {
     ];
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+    fn new(service: &Service, viewer: Viewer, section: &'static str) -> Self {
+        let is_demo = service.settings().is_demo;
+        Self { section, is_demo, is_operator: viewer == Viewer::Operator, is_signed_in: viewer != Viewer::Anyone }
+    }
+
     /// Changes with the styles and the script, so that no browser keeps an old one.
     fn edition(&self) -> u64 {
         static EDITION: LazyLock<u64> = LazyLock::new(|| {
@@ -134,15 +153,8 @@ impl Frame {
     }
 }
 
-#[derive(Template)]
-#[template(path = "error.html")]
-struct ErrorPage {
-    frame: Frame,
-    problem: Problem,
-}
-
 pub(crate) fn error(service: &Service, problem: Problem) -> Response {
-    Visit { service: service.clone(), viewer: Viewer::Anyone, base: String::new() }.refuse(problem)
+    refusal::page(Frame::new(service, Viewer::Anyone, ""), problem)
 }
 
 fn render(page: &impl Template) -> Response {
@@ -150,11 +162,6 @@ fn render(page: &impl Template) -> Response {
         Ok(html) => Html(html).into_response(),
         Err(error) => Problem::new(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response(),
     }
-}
-
-/// A page that says why its form was refused has the status of that refusal.
-fn status_of(refusal: Option<&Problem>) -> StatusCode {
-    refusal.map_or(StatusCode::OK, Problem::status_code)
 }
 
 fn asset(content_type: &'static str, body: &'static str) -> MethodRouter<App> {

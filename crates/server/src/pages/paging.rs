@@ -24,6 +24,8 @@ pub(super) struct Link {
     pub class: String,
     pub count: Option<u64>,
     pub is_current: bool,
+    /// For the order that is in force: `ascending` or `descending`.
+    pub direction: Option<&'static str>,
 }
 
 /// Shared links pick up tracking parameters, so a page ignores those that it does not know.
@@ -88,12 +90,16 @@ impl Pager {
         address(&self.path, &query)
     }
 
-    /// To the first page in another order.
+    /// To the first page in another order, or in the same one turned round.
     pub fn sorted_by(&self, sort: Sort, label: &str, usual: Sort) -> Link {
+        let (is_current, is_reversed) = (self.query.sort.unwrap_or(usual) == sort, self.query.reverse == Some(true));
+        let ascends = matches!(sort, Sort::Name | Sort::Latency | Sort::Price) != is_reversed;
+        let (sort, reverse) = (Some(sort).filter(|sort| *sort != usual), (is_current && !is_reversed).then_some(true));
         Link {
-            href: self.href(Query { sort: Some(sort).filter(|sort| *sort != usual), ..self.query.starting_at(0) }),
+            href: self.href(Query { sort, reverse, ..self.query.starting_at(0) }),
             label: label.to_owned(),
-            is_current: self.query.sort.unwrap_or(usual) == sort,
+            is_current,
+            direction: is_current.then_some(if ascends { "ascending" } else { "descending" }),
             ..Link::default()
         }
     }

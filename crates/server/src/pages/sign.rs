@@ -3,7 +3,9 @@
 use askama::Template;
 use assay_ledger::{Signed, Statement, Wallet};
 use assay_service::Error;
+use assay_service::views::{Named, Registered};
 use axum::response::{IntoResponse, Redirect, Response};
+use serde::Deserialize;
 
 use super::{Frame, Visit, format};
 use crate::Problem;
@@ -17,24 +19,36 @@ struct SignPage {
     signed: Signed,
     /// Of an agent that has just been listed.
     handle: Option<String>,
+    /// The wallet's agent, which signing will change.
+    replaces: Option<Named>,
     refusal: Option<Problem>,
 }
 
+/// As it was typed: a signature of spaces must not cost the message.
+#[derive(Deserialize)]
+pub(super) struct Answer {
+    message: String,
+    #[serde(default)]
+    signature: String,
+}
+
 /// The page that asks for a signature of `message`.
-pub(super) fn ask(visit: &Visit, message: String, handle: Option<String>) -> Response {
-    let signed = Signed { message, signature: String::new() };
-    visit.show(Ok(SignPage { frame: visit.frame("/register"), signed, handle, refusal: None }))
+pub(super) fn ask(visit: &Visit, message: &str, Registered { handle, replaces, .. }: &Registered) -> Response {
+    visit.show(Ok(SignPage {
+        frame: visit.frame("/register"),
+        signed: Signed { message: message.to_owned(), signature: String::new() },
+        handle: handle.as_ref().filter(|_| replaces.is_none()).map(ToString::to_string),
+        replaces: replaces.clone(),
+        refusal: None,
+    }))
 }
 
 pub(super) async fn submit(
     visit: Visit,
     allowance: Result<Lasting, Problem>,
-    signed: Result<FormBody<Signed>, Problem>,
+    FormBody(Answer { message, signature }): FormBody<Answer>,
 ) -> Response {
-    let signed = match signed {
-        Ok(FormBody(signed)) => Signed { signature: signed.signature.trim().to_owned(), ..signed },
-        Err(problem) => return visit.refuse(problem),
-    };
+    let signed = Signed { message, signature: signature.trim().to_owned() };
     let (service, viewer, submitted) = (visit.service.clone(), visit.viewer, signed.clone());
     let submitting = async {
         allowance?;
@@ -45,9 +59,9 @@ pub(super) async fn submit(
         Ok(acknowledged) => return to_agent(acknowledged.signer.agent.as_ref().map(|agent| agent.handle.as_str())),
         Err(refusal) => refusal,
     };
-    let status = refusal.status_code();
-    (status, visit.show(Ok(SignPage { frame: visit.frame("/register"), signed, handle: None, refusal: Some(refusal) })))
-        .into_response()
+    let page =
+        SignPage { frame: visit.frame("/register"), signed, handle: None, replaces: None, refusal: Some(refusal) };
+    visit.show_with(page.refusal.as_ref(), &page)
 }
 
 pub(super) fn to_agent(handle: Option<&str>) -> Response {

@@ -3,11 +3,10 @@
 use askama::Template;
 use assay_model::Viewer;
 use axum::http::{HeaderMap, StatusCode, Uri, header};
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
 use serde::Deserialize;
 
-use super::{Frame, Visit, format};
-use crate::Problem;
+use super::{Frame, Visit, cookie};
 use crate::extract::{FormBody, Params, TOKEN_COOKIE};
 
 const THIRTY_DAYS: u32 = 30 * 86_400;
@@ -25,7 +24,7 @@ pub(super) struct Credentials {
 struct SignInPage {
     frame: Frame,
     next: String,
-    refusal: Option<Problem>,
+    is_refused: bool,
 }
 
 pub(super) async fn by_form(visit: Visit, headers: HeaderMap, FormBody(given): FormBody<Credentials>) -> Response {
@@ -37,25 +36,20 @@ pub(super) async fn by_link(visit: Visit, headers: HeaderMap, Params(given): Par
         || Some(headers.get(header::REFERER)?.to_str().ok()?.parse::<Uri>().ok()?.path_and_query()?.to_string());
     let next = given.next.or_else(|| came_from().filter(|_| given.token.is_none())).filter(|page| is_our_page(page));
     let next = next.unwrap_or("/".to_owned());
-    let form = |refusal| visit.show(Ok(SignInPage { frame: visit.frame(""), next: next.clone(), refusal }));
+    let form = |is_refused| visit.show(Ok(SignInPage { frame: visit.frame(""), next: next.clone(), is_refused }));
     let Some(token) = given.token.as_deref().and_then(|given| given.trim().rsplit("token=").next()) else {
-        return form(None);
+        return form(false);
     };
     match visit.service.viewer_with(token).await {
         Ok(Viewer::Operator | Viewer::Reader) => with_cookie(token, THIRTY_DAYS, &headers, &next),
-        Ok(Viewer::Anyone) => {
-            let refusal = Problem::new(
-                StatusCode::UNAUTHORIZED,
-                "that token is not a current one; `assay token` prints a new link",
-            );
-            (refusal.status_code(), form(Some(refusal))).into_response()
-        }
+        Ok(Viewer::Anyone) => (StatusCode::UNAUTHORIZED, form(true)).into_response(),
         Err(error) => visit.refuse(error.into()),
     }
 }
 
 pub(super) async fn sign_out(headers: HeaderMap) -> Response {
-    with_cookie("", 0, &headers, "/")
+    // What was compared may name private agents.
+    (AppendHeaders([cookie::COMPARED.clear()]), with_cookie("", 0, &headers, "/")).into_response()
 }
 
 /// A browser takes `//` or `/\` for the start of another site's name.

@@ -92,8 +92,9 @@ impl FleetMonitor {
     ) -> Result<FleetStatus> {
         let (mut members, now) = (self.members(filter, viewer).await?, self.clock.now());
         members.retain(|entry| !entry.agent.profile.retired);
-        let (incidents, next_before) =
+        let (mut incidents, next_before) =
             self.incident_page(&members, events_of(&members, filter, range, viewer)?, paging).await?;
+        self.attach_notes(&mut incidents, viewer).await?;
         let overdue: HashMap<EndpointId, Timestamp> =
             self.overdue(self.fleet_settings().alerts.late).await?.into_iter().collect();
         let mut silences = self.store.silences(now, now).await?;

@@ -71,6 +71,15 @@ impl FleetMonitor {
         Ok(list(in_force.collect(), &members, viewer))
     }
 
+    /// Those that windows of maintenance will open within some time, the earliest first.
+    pub async fn planned_silences(&self, within: Duration, viewer: Viewer) -> Result<SilenceList> {
+        let (members, now) = (self.members(&MemberFilter::default(), viewer).await?, self.clock.now());
+        let mut planned = self.silences_of_windows(now, now + within).await?;
+        planned.retain(|silence| now < silence.time.start);
+        planned.sort_by_key(|silence| (silence.time.start, silence.time.end));
+        Ok(list(planned, &members, viewer))
+    }
+
     /// A slip must not silence everything, nor seem to have worked when it chose nothing.
     async fn named_members(&self, filter: &MemberFilter) -> Result<Vec<Arc<Entry>>> {
         if filter.is_everyone() {
@@ -92,14 +101,8 @@ impl FleetMonitor {
 
     /// The silences that windows call for about now, and that are not yet stored. The longest come first.
     pub(crate) async fn unopened_windows(&self) -> Result<Vec<StoredSilence>> {
-        let (fleet, now, mut wanted) = (self.fleet_settings(), self.clock.now(), Vec::new());
-        for window in &fleet.maintenance {
-            for (start, end) in window.when.between(now, now + AHEAD) {
-                let silence =
-                    |endpoint| StoredSilence::new(endpoint, start..end, WINDOW.to_owned(), window.reason.clone());
-                wanted.extend(endpoint_ids(&self.members_in(window).await?).into_iter().map(silence));
-            }
-        }
+        let now = self.clock.now();
+        let mut wanted = self.silences_of_windows(now, now + AHEAD).await?;
         let Some(earliest) = wanted.iter().map(|silence| silence.time.start).min() else { return Ok(wanted) };
         let stored = self.store.silences(earliest, Timestamp::MAX).await?;
         let stored: HashSet<_> =
@@ -107,6 +110,18 @@ impl FleetMonitor {
         wanted.retain(|silence| !stored.contains(&(silence.endpoint, silence.time.start)));
         wanted.sort_by_key(|silence| std::cmp::Reverse(silence.time.end));
         Ok(wanted)
+    }
+
+    async fn silences_of_windows(&self, from: Timestamp, to: Timestamp) -> Result<Vec<StoredSilence>> {
+        let (fleet, mut silences) = (self.fleet_settings(), Vec::new());
+        for window in &fleet.maintenance {
+            for (start, end) in window.when.between(from, to) {
+                let silence =
+                    |endpoint| StoredSilence::new(endpoint, start..end, WINDOW.to_owned(), window.reason.clone());
+                silences.extend(endpoint_ids(&self.members_in(window).await?).into_iter().map(silence));
+            }
+        }
+        Ok(silences)
     }
 
     async fn members_in(

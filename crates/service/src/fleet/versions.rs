@@ -29,11 +29,17 @@ pub struct VersionQuery {
     /// 50 unless given. A page of large differences has fewer.
     #[param(minimum = 1, maximum = 100)]
     pub limit: Option<usize>,
+    /// Only those that it offers now, or only the others.
+    pub current: Option<bool>,
 }
 
 impl VersionQuery {
     pub fn new(before: Option<i64>, limit: Option<usize>) -> Self {
-        Self { before, limit }
+        Self { before, limit, current: None }
+    }
+
+    pub fn current() -> Self {
+        Self { current: Some(true), ..Self::default() }
     }
 }
 
@@ -53,7 +59,10 @@ impl FleetMonitor {
         }
         let mut list = VersionList { agent_id: entry.agent.id.clone(), versions: Vec::new(), next_before: None };
         let (mut shown, mut compared) = (0, 0);
-        for (key, url) in keys.iter().filter(|(key, _)| query.before.is_none_or(|before| key.number < before)) {
+        let is_wanted = |key: &VersionKey| {
+            query.before.is_none_or(|before| key.number < before) && query.current.is_none_or(|is| is == key.is_current)
+        };
+        for (key, url) in keys.iter().filter(|(key, _)| is_wanted(key)) {
             if list.versions.len() == limit || shown > MOST_SHOWN || compared > MOST_COMPARED {
                 list.next_before = list.versions.last().map(|last| last.number);
                 break;

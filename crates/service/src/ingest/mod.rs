@@ -6,6 +6,7 @@ mod crawl;
 mod curation;
 mod import;
 mod listings;
+mod own;
 
 use std::sync::Arc;
 
@@ -20,6 +21,7 @@ pub(crate) use crawl::{crawl_job_name, explain as explain_crawl_error, next_craw
 pub use curation::Parts;
 pub use import::{Change, ImportFile, ImportOptions, ImportReport, Unprobed};
 pub use listings::Addition;
+pub use own::{DefinedIn, OwnAgent};
 
 use crate::blocklist::Blocker;
 use crate::context::Context;

@@ -2,6 +2,7 @@
 
 mod chain;
 mod claims;
+mod form;
 mod log;
 mod owners;
 mod registration;
@@ -18,9 +19,10 @@ use assay_store::Store;
 use quick_cache::sync::Cache;
 
 pub use chain::ChainReport;
+pub use form::{Capabilities, Dollars, Pricing, Registration};
 pub(crate) use log::Log;
 pub(crate) use owners::{Owners, owner_of};
-pub use registration::{Answered, Capabilities, Dollars, Pricing, Registration};
+pub use registration::Answered;
 pub use tasks::TaskQuery;
 
 use crate::access::refuse_reader;
@@ -80,7 +82,9 @@ impl Ledger {
         self.log.current().await?.read().admit(&statement, id, self.clock.now())?;
         statement.check_limits(self.clock.now())?;
         let grant = match act {
-            Act::Register(details) => self.admit_registration(Some(wallet), details, viewer).await.map(|_| None)?,
+            Act::Register(details) => {
+                self.admit_registration(Some(wallet), details, None, viewer).await.map(|_| None)?
+            }
             Act::Claim { agent } => Some(self.examine_claim(agent, wallet, viewer).await?),
             _ => None,
         };

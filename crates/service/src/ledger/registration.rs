@@ -1,63 +1,22 @@
 //! Registering with no signature, and signing for it afterwards.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
-use assay_ledger::{Act, Details, Listed, Refusal, Signed, Statement, Wallet};
-use assay_model::{EndpointUrl, Protocol, REGISTRATION_SOURCE, Record, Target, Viewer, text};
+use assay_ledger::{Act, Details, Digest, Listed, Refusal, Signed, Statement, Wallet};
+use assay_model::{EndpointUrl, REGISTRATION_SOURCE, Record, Target, Viewer};
 use assay_store::ListingOrigin;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Ledger;
+use super::{Ledger, Registration};
 use crate::access::refuse_reader;
 use crate::blocklist::BLOCKED;
-use crate::views::{Acknowledgement, Registered};
+use crate::views::{Acknowledgement, Named, Registered, StandingRegistration};
 use crate::{Error, Result};
 
 const HOUR: Duration = Duration::from_hours(1);
 const LISTED_ALREADY: &str =
     "that endpoint is in the index already, and a wallet alone claims nothing: claim its agent with proof of control";
-
-#[derive(Debug, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Registration {
-    /// Ethereum's or Solana's. Without one, nobody owns the listing.
-    pub wallet: Option<Wallet>,
-    pub name: Option<String>,
-    pub description: Option<String>,
-    #[serde(alias = "endpoint_url", alias = "url")]
-    pub endpoint: Option<String>,
-    /// Detected if absent.
-    pub protocol: Option<Protocol>,
-    pub capabilities: Option<Capabilities>,
-    pub pricing: Option<Pricing>,
-    /// Taken as agentxchange takes it, and not used.
-    pub axl_support: Option<bool>,
-}
-
-#[derive(Debug, Deserialize, ToSchema)]
-#[serde(untagged, expecting = "a list of texts, or one with commas in it")]
-#[schema(as = RegisteredCapabilities)]
-pub enum Capabilities {
-    Several(Vec<String>),
-    Joined(String),
-}
-
-#[derive(Debug, Deserialize, ToSchema)]
-#[serde(untagged, expecting = "a price, or an object of prices by capability")]
-pub enum Pricing {
-    ByCapability(BTreeMap<String, Dollars>),
-    Flat(Dollars),
-}
-
-/// A number, or a text such as `5 USDC` or `$0.10`.
-#[derive(Debug, Deserialize, ToSchema)]
-#[serde(untagged)]
-pub enum Dollars {
-    Number(f64),
-    Text(String),
-}
 
 /// A signature of a registration's `challenge`.
 #[derive(Debug, Deserialize, ToSchema)]
@@ -70,31 +29,98 @@ pub struct Answered {
 impl Ledger {
     /// Lists an agent at once. Until its wallet signs, the listing has no owner and replaces nothing.
     pub async fn register(&self, registration: Registration, viewer: Viewer) -> Result<Registered> {
+        self.register_details(registration.wallet, registration.details()?, None, viewer).await
+    }
+
+    /// The same, in the place of the unsigned listing whose correction key is `corrects`, if one is given.
+    pub async fn register_details(
+        &self,
+        wallet: Option<Wallet>,
+        details: Details,
+        corrects: Option<&str>,
+        viewer: Viewer,
+    ) -> Result<Registered> {
         refuse_reader(viewer)?;
-        let (wallet, details, now) = (registration.wallet, registration.details()?, self.clock.now());
-        let listed = self.admit_registration(wallet, &details, viewer).await?;
+        if let Some(key) = corrects
+            && self.correctable(key, viewer).await?.agent.is_none()
+        {
+            return Err(Error::invalid("corrects", "`corrects`: no unowned listing has that correction key"));
+        }
+        let (corrected, now) =
+            (corrects.and_then(|key| key.split_once('.')).map(|(listing, _)| listing), self.clock.now());
+        let listed = self.admit_registration(wallet, &details, corrected, viewer).await?;
         let has_signed = wallet.is_some_and(|wallet| self.log.as_it_stands().read().listing(wallet).is_some());
         // Not even a withdrawn one is brought back, since what it said is in the public log.
-        if !has_signed && self.store.was_removed(REGISTRATION_SOURCE, &listed.key).await?.is_none() {
-            let raw =
-                serde_json::to_string(&serde_json::json!({"wallet": wallet, "details": details})).unwrap_or_default();
-            self.store
-                .save_listings(
-                    vec![Record { listing: listed.listing(None, now), raw }],
-                    ListingOrigin::Crawl,
-                    self.clock.now(),
-                )
-                .await?;
+        let is_free =
+            corrected == Some(&listed.key) || self.store.was_removed(REGISTRATION_SOURCE, &listed.key).await?.is_none();
+        let mut correction_key = None;
+        if !has_signed && is_free {
+            correction_key = Some(self.list_unsigned(wallet, &listed, corrected).await?);
         }
         let mut challenge = None;
         if let Some(wallet) = wallet {
             let message = self.message_to_sign(wallet, Act::Register(details)).await?;
             self.store.save_challenge(&wallet.to_string(), challenge.insert(message), now + HOUR, now).await?;
         }
-        let (id, index) = (self.directory.agent_listed_as(&listed.key).await?, self.directory.index().await?);
-        let entry = id.and_then(|id| index.read().find(&id.0, viewer).cloned());
-        let (agent_id, handle) = entry.map(|entry| (entry.agent.id.clone(), entry.agent.handle.clone())).unzip();
-        Ok(Registered { agent_id, handle, challenge })
+        let agent = self.agent_of_listing(&listed.key, viewer).await?;
+        let (agent_id, handle) = agent.clone().map(|agent| (agent.id, agent.handle)).unzip();
+        Ok(Registered { agent_id, handle, challenge, replaces: agent.filter(|_| has_signed), correction_key })
+    }
+
+    /// What a wallet has signed. Failing that, what was registered for it at `endpoint`, which signing takes over.
+    pub async fn standing_registration(
+        &self,
+        wallet: Wallet,
+        endpoint: Option<EndpointUrl>,
+        viewer: Viewer,
+    ) -> Result<StandingRegistration> {
+        let signed = self.log.current().await?.read().listing(wallet).cloned();
+        if let Some(Listed { key, details, .. }) = signed {
+            return Ok(StandingRegistration { details, agent: self.agent_of_listing(&key, viewer).await? });
+        }
+        let Listed { key, .. } = Listed::new(Some(wallet), Details { endpoint, ..Details::default() });
+        self.unsigned(&key, viewer, |_| true).await
+    }
+
+    /// The listing that a correction key is for, while it has no owner.
+    pub async fn correctable(&self, key: &str, viewer: Viewer) -> Result<StandingRegistration> {
+        let (listing, secret) = key.split_once('.').unwrap_or_default();
+        self.unsigned(listing, viewer, |it| it.correction_digest == Some(Digest::of(secret))).await
+    }
+
+    async fn unsigned(
+        &self,
+        key: &str,
+        viewer: Viewer,
+        is_wanted: impl Fn(&Unsigned) -> bool,
+    ) -> Result<StandingRegistration> {
+        let Some(agent) = self.agent_of_listing(key, viewer).await? else { return Ok(StandingRegistration::default()) };
+        let mut records = self.store.listings_of(&agent.id).await?;
+        if records.iter().any(|record| record.listing.owner.is_some()) {
+            records.clear();
+        }
+        let record = records.iter().find(|record| record.listing.is_registered() && record.listing.key == key);
+        let unsigned = record.and_then(|record| serde_json::from_str(&record.raw).ok()).filter(is_wanted);
+        Ok(unsigned.map(|it| StandingRegistration { details: it.details, agent: Some(agent) }).unwrap_or_default())
+    }
+
+    /// Returns its correction key.
+    async fn list_unsigned(&self, wallet: Option<Wallet>, listed: &Listed, corrected: Option<&str>) -> Result<String> {
+        let (secret, now) = (uuid::Uuid::new_v4().simple().to_string(), self.clock.now());
+        let unsigned =
+            Unsigned { wallet, details: listed.details.clone(), correction_digest: Some(Digest::of(&secret)) };
+        let record =
+            Record { listing: listed.listing(None, now), raw: serde_json::to_string(&unsigned).unwrap_or_default() };
+        match corrected {
+            Some(key) => self.store.replace_listing(key, record, now).await?,
+            None => drop(self.store.save_listings(vec![record], ListingOrigin::Crawl, now).await?),
+        }
+        Ok(format!("{}.{secret}", listed.key))
+    }
+
+    async fn agent_of_listing(&self, key: &str, viewer: Viewer) -> Result<Option<Named>> {
+        let (id, index) = (self.directory.agent_listed_as(key).await?, self.directory.index().await?);
+        Ok(id.and_then(|id| index.read().find(&id.0, viewer).map(|entry| Named::of(entry))))
     }
 
     /// A statement for this index, good for an hour.
@@ -123,6 +149,7 @@ impl Ledger {
         &self,
         wallet: Option<Wallet>,
         details: &Details,
+        corrected: Option<&str>,
         viewer: Viewer,
     ) -> Result<Listed> {
         let ledger = self.log.current().await?;
@@ -151,8 +178,10 @@ impl Ledger {
         // It is counted first, so that guessing at a private agent's URL is slow.
         self.admit(Some(url.party()), viewer).await?;
         let names = Target::new(url.clone(), details.protocol).a2a_server().into_iter().chain([url.key()]);
-        let (holders, own) =
-            (self.store.agents_naming(names.collect()).await?, self.directory.agent_listed_as(&listed.key).await?);
+        let (holders, own) = (
+            self.store.agents_naming(names.collect()).await?,
+            self.directory.agent_listed_as(corrected.unwrap_or(&listed.key)).await?,
+        );
         match holders.iter().all(|holder| Some(holder) == own.as_ref()) {
             true => Ok(listed),
             false => Err(Refusal::Unproven(LISTED_ALREADY.to_owned()).into()),
@@ -179,59 +208,11 @@ impl Ledger {
     }
 }
 
-impl Registration {
-    pub fn details(self) -> Result<Details> {
-        let capabilities = match self.capabilities {
-            None => Vec::new(),
-            Some(Capabilities::Several(list)) => list,
-            Some(Capabilities::Joined(text)) => text
-                .split([',', ';', '|', '\n'])
-                .map(str::trim)
-                .filter(|it| !it.is_empty())
-                .map(str::to_owned)
-                .collect(),
-        };
-        let prices = match self.pricing {
-            None => BTreeMap::new(),
-            Some(Pricing::ByCapability(prices)) => prices,
-            Some(Pricing::Flat(price)) => BTreeMap::from([("*".to_owned(), price)]),
-        };
-        let endpoint =
-            self.endpoint.filter(|url| !url.trim().is_empty()).map(|url| url.parse::<EndpointUrl>()).transpose();
-        let details = Details {
-            name: self.name.map(|name| text::excerpt(&name, 200)),
-            description: self.description.map(|description| text::excerpt(&description, 2000)),
-            endpoint: endpoint.map_err(|error| Error::invalid("endpoint", format!("`endpoint`: {error}")))?,
-            protocol: self.protocol,
-            capabilities: capabilities.iter().map(|capability| text::excerpt(capability, 60)).collect(),
-            pricing: prices
-                .into_iter()
-                .map(|(name, price)| Ok((text::excerpt(&name, 60), price.amount()?)))
-                .collect::<Result<_>>()?,
-        };
-        let without_prices = Details { pricing: BTreeMap::new(), ..details.clone() };
-        let field = if without_prices.fault().is_some() { "capabilities" } else { "pricing" };
-        details.fault().map_or(Ok(details), |fault| Err(Error::invalid(field, fault)))
-    }
-}
-
-impl Dollars {
-    fn amount(self) -> Result<f64> {
-        match self {
-            Self::Number(amount) => Ok(amount),
-            Self::Text(written) => {
-                let amount = ["USDC", "USDT", "USD", "$"]
-                    .iter()
-                    .fold(written.to_uppercase(), |text, unit| text.replace(unit, ""))
-                    .replace("FREE", "0");
-                let refusal = || {
-                    format!(
-                        "`pricing`: expected dollars, such as 5 or `0.10 USDC`, not `{}`",
-                        text::excerpt(&written, 40)
-                    )
-                };
-                amount.trim().parse().map_err(|_| Error::invalid("pricing", refusal()))
-            }
-        }
-    }
+/// The record of a registration that nobody has signed.
+#[derive(Serialize, Deserialize)]
+struct Unsigned {
+    wallet: Option<Wallet>,
+    details: Details,
+    /// Of the secret part of its correction key.
+    correction_digest: Option<Digest>,
 }

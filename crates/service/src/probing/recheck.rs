@@ -1,7 +1,7 @@
 //! Probing an agent out of turn, to update its status. Its uptime and score are left to the schedule.
 
-use std::collections::{BTreeSet, HashSet};
-use std::sync::Arc;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use assay_model::{AgentId, EndpointId, Period, RealCall, Viewer};
@@ -28,6 +28,8 @@ pub(super) struct Rechecks {
     turns: Arc<Semaphore>,
     /// Agents whose reported failure is waiting for its turn.
     queued: Mutex<HashSet<AgentId>>,
+    /// One for each agent that someone is having re-checked.
+    locks: Mutex<HashMap<AgentId, Weak<tokio::sync::Mutex<()>>>>,
 }
 
 struct Booking {
@@ -37,7 +39,17 @@ struct Booking {
 
 impl Default for Rechecks {
     fn default() -> Self {
-        Self { turns: Arc::new(Semaphore::new(AT_ONCE as usize)), queued: Mutex::default() }
+        Self { turns: Arc::new(Semaphore::new(AT_ONCE as usize)), queued: Mutex::default(), locks: Mutex::default() }
+    }
+}
+
+impl Rechecks {
+    fn lock_of(&self, agent: &AgentId) -> Arc<tokio::sync::Mutex<()>> {
+        let mut locks = self.locks.lock();
+        locks.retain(|_, lock| lock.strong_count() > 0);
+        let lock = locks.get(agent).and_then(Weak::upgrade).unwrap_or_default();
+        locks.insert(agent.clone(), Arc::downgrade(&lock));
+        lock
     }
 }
 
@@ -45,12 +57,19 @@ impl Probing {
     pub async fn recheck(self: &Arc<Self>, agent: &str, viewer: Viewer) -> Result<()> {
         refuse_reader(viewer)?;
         let entry = self.directory.find(agent, viewer).await?;
+        // A second request waits for the first, so that whatever it is told, the new verdict is in.
+        let first_in_line = self.rechecks.lock_of(&entry.agent.id).lock_owned().await;
         let booking = match viewer {
             Viewer::Operator => Booking { endpoints: endpoints_of(&entry)?.into_iter().collect(), _turn: None },
             Viewer::Anyone | Viewer::Reader => self.book_recheck(&entry, STRANGERS_EVERY).await?,
         };
         // On its own task, so that a client that hangs up leaves no lease or session behind.
-        tokio::spawn(self.clone().run_recheck(booking, viewer)).await?
+        let recheck = self.clone().run_recheck(booking, viewer);
+        let holding_the_line = async move {
+            let _first_in_line = first_in_line;
+            recheck.await
+        };
+        tokio::spawn(holding_the_line).await?
     }
 
     /// Has an agent re-checked as soon as it may be, and says how long that is. `None` if it cannot be.

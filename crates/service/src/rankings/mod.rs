@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use assay_model::{Clock, Population, Signal, Viewer, text};
 use assay_scoring::{Methodology, Score};
-use assay_search::{Board, Boards, ComputedBoard, Entry, Leaderboard, LiveBoard, Query, ReadModel, Request};
+use assay_search::{Board, Boards, ComputedBoard, Entry, Hit, Leaderboard, LiveBoard, Query, ReadModel, Request};
 
 use assay_store::Store;
 use cache::BoardCache;
@@ -26,9 +26,11 @@ pub use trends::{RecentScores, TREND_DAYS};
 use crate::context::Context;
 use crate::directory::Directory;
 use crate::views::{
-    BoardScore, MethodologyView, Page, Pulse, RankedAgent, Ranking, SignalView, Uncertainty, WorkloadScore,
+    BoardLine, BoardScore, MethodologyView, Page, Pulse, RankedAgent, Ranking, SignalView, Uncertainty, WorkloadScore,
 };
 use crate::{Error, Methodologies, Result, Settings};
+
+pub(crate) type WholeBoard = Vec<(BoardLine, Arc<Entry>)>;
 
 pub(crate) struct Rankings {
     store: Store,
@@ -73,6 +75,26 @@ impl Rankings {
             })
         };
         self.directory.ask(query, viewer, answer).await
+    }
+
+    /// Every match on a board, in its order and as of one moment.
+    pub async fn whole_board(&self, board: &str, query: &Query, viewer: Viewer) -> Result<WholeBoard> {
+        let board = self.leaderboard(self.board_named(board)?).await?;
+        let answer = |read_model: &ReadModel, request: &Request<'_>| {
+            let line = |Hit { entry, .. }| {
+                let place = board.place(&entry);
+                let line = BoardLine {
+                    rank: board.rank(read_model, &entry, viewer),
+                    uncertainty: uncertainty(&*board, read_model, &entry, viewer),
+                    score: place.and_then(|place| place.score),
+                    max_score: place.and_then(|place| place.max_score),
+                };
+                (line, entry)
+            };
+            Ok(board.search(read_model, request)?.hits.into_iter().map(line).collect())
+        };
+        let whole = Query { limit: Some(usize::MAX), group: Some(false), ..query.starting_at(0) };
+        self.directory.ask(&whole, viewer, answer).await
     }
 
     /// Every methodology in full, with how many agents it tracks and ranks now.
@@ -149,18 +171,16 @@ impl Rankings {
         entries: impl Iterator<Item = &'a Entry>,
         viewer: Viewer,
     ) -> Vec<RankedAgent> {
-        let (intervals, mut previous) = (board.rank_index(read_model, viewer).intervals(), None::<[f64; 2]>);
+        let mut previous = None::<[f64; 2]>;
         let row = |entry: &Entry| {
             let place = board.place(entry);
             let bounds = place.and_then(|place| place.ranked_score).map(|(_, bounds)| bounds);
-            let previous = std::mem::replace(&mut previous, bounds);
-            let uncertainty = bounds.map(|[low, high]| Uncertainty {
-                score_interval: [low, high].map(|end| (end * 1e4).round() / 1e4),
-                rank_interval: intervals.ranks([low, high]),
-                overlaps_previous: previous.is_some_and(|other| other[0] <= high && low <= other[1]),
-            });
-            let score = self.board_score(board, read_model, entry, viewer);
-            RankedAgent { uncertainty, ..RankedAgent::on(entry, place.and_then(|place| place.max_score), score) }
+            let pair = bounds.zip(std::mem::replace(&mut previous, bounds));
+            let mut score = self.board_score(board, read_model, entry, viewer);
+            if let (Some(uncertainty), Some(([low, high], other))) = (&mut score.uncertainty, pair) {
+                uncertainty.overlaps_previous = other[0] <= high && low <= other[1];
+            }
+            RankedAgent::on(entry, place.and_then(|place| place.max_score), score)
         };
         entries.map(row).collect()
     }
@@ -175,6 +195,7 @@ impl Rankings {
         let (id, methodology) = (&entry.agent.id, board.methodology());
         let (rank, stack) = (board.rank(read_model, entry, viewer), board.signals(id).and_then(|it| it.stack.as_ref()));
         let mut scored = BoardScore::new(methodology, rank, board.score(entry), stack, board.sharers(id));
+        scored.uncertainty = uncertainty(board, read_model, entry, viewer);
         scored.pulse = methodology.is_hourly().then(|| pulse(board, entry, viewer));
         if methodology.population() == Some(Population::Reputation) {
             let is_unanchored = self.settings.ledger.anchors.is_empty();
@@ -185,6 +206,16 @@ impl Rankings {
         }
         scored
     }
+}
+
+pub(crate) fn uncertainty(
+    board: &dyn Leaderboard,
+    read_model: &ReadModel,
+    entry: &Entry,
+    viewer: Viewer,
+) -> Option<Uncertainty> {
+    let (_, bounds) = board.place(entry)?.ranked_score?;
+    Some(Uncertainty::new(bounds, board.rank_index(read_model, viewer).intervals()))
 }
 
 fn pulse(board: &dyn Leaderboard, entry: &Entry, viewer: Viewer) -> Pulse {

@@ -41,6 +41,20 @@ pub struct Member {
     pub credentials: Credentials,
 }
 
+impl Member {
+    pub const USUAL_INTERVAL: Duration = Duration::from_mins(1);
+
+    /// Refuses a time between probes that would burden `url`. A test or a trial on this machine disturbs nobody.
+    pub fn admit_interval(url: &EndpointUrl, interval: Duration) -> Result<Duration, &'static str> {
+        let is_local = url.is_loopback() || url.is_command();
+        match interval {
+            Duration::ZERO => Err("expected more than no time"),
+            _ if interval < Duration::from_secs(10) && !is_local => Err("expected 10s or more"),
+            _ => Ok(interval),
+        }
+    }
+}
+
 /// The rest of a member's table. Released programs write out every field of a [`Member`], so that can gain none.
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]

@@ -46,6 +46,7 @@ pub struct AgentSummary {
     pub uptime_30d: Option<f64>,
     pub p95_latency_ms: Option<u32>,
     pub auth_required: Option<bool>,
+    /// Its endpoint states payment terms, or it was registered with a price.
     pub payment_enabled: Option<bool>,
     /// Of one call. If it answers without payment terms, the lowest that it was registered with, or else 0.
     pub price_usd: Option<f64>,
@@ -87,6 +88,9 @@ pub struct AgentSummary {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     #[schema(ignore, value_type = Object)]
     pub signals: BTreeMap<Signal, f64>,
+    /// For a list that is ordered by it. JSON has it in [`AgentDetail`].
+    #[serde(skip)]
+    pub first_seen_at: Timestamp,
 }
 
 impl AgentSummary {
@@ -131,7 +135,7 @@ impl AgentSummary {
             uptime_30d: health.and_then(|health| health.window.uptime),
             p95_latency_ms: health.and_then(|health| health.window.p95_latency_ms),
             auth_required: scored.and_then(|scored| entry.asks_for_credentials(scored)),
-            payment_enabled: health.and_then(Health::payment_enabled),
+            payment_enabled: entry.asks_for_payment(place),
             price_usd: entry.priced_at(place).map(|(price, _)| price),
             trust_class: entry.trust_class(),
             reputation_score: entry.reputation.map(|(_, score)| (score * 1e4).round() / 1e4),
@@ -152,6 +156,7 @@ impl AgentSummary {
             factors: None,
             matched_tools: Vec::new(),
             signals: BTreeMap::new(),
+            first_seen_at: agent.first_seen_at,
         }
     }
 }

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::AgentSummary;
 use super::signals::INDEX_SOURCE;
+use super::{AgentSummary, Uncertainty};
 
 /// An agent's place on one board, and the breakdown of its score.
 #[derive(Debug, Serialize, ToSchema)]
@@ -23,6 +23,9 @@ pub struct BoardScore {
     pub stack: Option<Stack>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pulse: Option<Pulse>,
+    /// For an agent that has a rank.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub uncertainty: Option<Uncertainty>,
 }
 
 /// What only a place on a pulse board has.
@@ -76,6 +79,7 @@ impl BoardScore {
             score,
             stack,
             pulse: None,
+            uncertainty: None,
         }
     }
 }

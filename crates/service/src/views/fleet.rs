@@ -1,5 +1,5 @@
 use assay_model::drift::{Class, Difference, Review};
-use assay_model::watch::IncidentKind;
+use assay_model::watch::{IncidentKind, IncidentNote};
 use assay_model::{AgentId, EndpointUrl, Handle, Health, Transport, Viewer};
 use assay_search::Entry;
 use assay_store::{StoredIncident, StoredSilence};
@@ -65,6 +65,8 @@ pub struct Incident {
     pub cause: String,
     /// A silence has covered all of it, so nobody was told.
     pub silenced: bool,
+    /// Oldest first. Strangers see only the public ones.
+    pub notes: Vec<IncidentNote>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -212,6 +214,7 @@ impl Incident {
             ended_at,
             cause,
             silenced: told_at.is_none(),
+            notes: Vec::new(),
         }
     }
 }

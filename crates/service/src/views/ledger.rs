@@ -1,4 +1,4 @@
-use assay_ledger::{CitationVerdict, Digest, TaskState, Wallet};
+use assay_ledger::{CitationVerdict, Details, Digest, TaskState, Wallet};
 use assay_model::{AgentId, Handle, Reputation};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -34,6 +34,19 @@ pub struct Registered {
     pub handle: Option<Handle>,
     /// The text to sign, so as to own the listing.
     pub challenge: Option<String>,
+    /// The agent that the wallet has already, which signing will change.
+    pub replaces: Option<Named>,
+    /// A secret. Until the listing has an owner, another registration with this as `corrects` takes its place.
+    pub correction_key: Option<String>,
+}
+
+/// What is registered now, and would be replaced.
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct StandingRegistration {
+    /// Empty if there is none.
+    pub details: Details,
+    pub agent: Option<Named>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -120,6 +133,12 @@ pub struct Transaction {
 impl Named {
     pub(crate) fn of(entry: &assay_search::Entry) -> Self {
         Self { id: entry.agent.id.clone(), handle: entry.agent.handle.clone(), name: entry.name().to_owned() }
+    }
+}
+
+impl From<super::AgentSummary> for Named {
+    fn from(super::AgentSummary { id, handle, name, .. }: super::AgentSummary) -> Self {
+        Self { id, handle, name }
     }
 }
 

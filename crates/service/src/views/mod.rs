@@ -34,8 +34,8 @@ pub use fleet::{
 pub use forecast::{Backtest, Forecast, Point, Prediction};
 pub use history::{AgentHistory, DayView, FleetHistory, MemberHistory, SlotView};
 pub use ledger::{
-    Acknowledgement, CitationView, LedgerSummary, Named, Party, Registered, ReputationView, TaskList, TaskView,
-    Transaction,
+    Acknowledgement, CitationView, LedgerSummary, Named, Party, Registered, ReputationView, StandingRegistration,
+    TaskList, TaskView, Transaction,
 };
 pub use lists::{AgentList, Compared, Comparison, Page, Ranking};
 pub use overview::Stats;
@@ -43,7 +43,7 @@ pub use past::*;
 pub use provenance::FieldSources;
 pub use report::{FleetReport, Grouping, ReportRow};
 pub use route::{Route, RouteChoice};
-pub use score::{Conformance, RankedAgent, ScoreBreakdown, Uncertainty};
+pub use score::{BoardLine, Conformance, RankedAgent, ScoreBreakdown, Uncertainty};
 pub use signals::{CollectorState, CollectorView, SignalDay, SignalHistory, SignalView};
 pub use sources::{SourceList, SourceState, SourceView};
 pub use status::{AgentStatus, Capabilities, Provenance};

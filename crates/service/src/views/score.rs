@@ -1,5 +1,5 @@
 use assay_model::{Stack, Window};
-use assay_scoring::{ComponentScore, Score};
+use assay_scoring::{ComponentScore, RankIntervals, Score};
 use assay_search::Entry;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -29,7 +29,7 @@ pub struct RankedAgent {
     pub stack: Option<Stack>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pulse: Option<Pulse>,
-    /// On a board, for an agent that has a rank.
+    /// For an agent that has a rank.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub uncertainty: Option<Uncertainty>,
 }
@@ -46,7 +46,25 @@ pub struct Uncertainty {
     pub overlaps_previous: bool,
 }
 
+/// One agent's line in a whole board.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct BoardLine {
+    pub rank: Option<usize>,
+    pub uncertainty: Option<Uncertainty>,
+    pub score: Option<f64>,
+    pub max_score: Option<f64>,
+}
+
 impl Uncertainty {
+    pub(crate) fn new(bounds: [f64; 2], intervals: &RankIntervals) -> Self {
+        Self {
+            score_interval: bounds.map(|end| (end * 1e4).round() / 1e4),
+            rank_interval: intervals.ranks(bounds),
+            overlaps_previous: false,
+        }
+    }
+
     /// Such as `≈ 2–7`. Empty for a rank that is sure.
     pub fn in_brief(&self) -> String {
         let [best, worst] = self.rank_interval;
@@ -82,10 +100,10 @@ impl RankedAgent {
     pub(crate) fn on(
         entry: &Entry,
         max_score: Option<f64>,
-        BoardScore { rank, score, stack, pulse, .. }: BoardScore,
+        BoardScore { rank, score, stack, pulse, uncertainty, .. }: BoardScore,
     ) -> Self {
-        let mut ranked = Self::new(rank, entry, score);
-        (ranked.agent.max_score, ranked.stack, ranked.pulse) = (max_score, stack, pulse);
+        let mut ranked = Self { stack, pulse, uncertainty, ..Self::new(rank, entry, score) };
+        ranked.agent.max_score = max_score;
         ranked
     }
 }

@@ -1,43 +1,70 @@
 //! Text to copy. An agent's address is a stranger's, so each language quotes it in its own way.
 
 use assay_model::{Protocol, StartTest, Transport};
-use assay_service::views::{AgentSummary, Capabilities, EndpointDetail};
-use serde_json::json;
+use assay_service::views::{AgentDetail, AgentSummary, Capabilities, EndpointDetail};
+use assay_service::{Credentials, Fleet};
+use serde_json::{Value, json};
 
 use crate::pages::format::quoted;
 
 /// What it is for, and the text.
 pub(super) type Snippet = (&'static str, String);
 
-pub(super) fn to_connect(agent: &AgentSummary, endpoint: &EndpointDetail, capabilities: &Capabilities) -> Vec<Snippet> {
+/// What the user replaces with a token of their own.
+pub(super) const TOKEN: &str = "YOUR_TOKEN";
+const AUTHORIZATION: &str = "Authorization";
+
+/// The names of the headers that the operator's probes send, or else the usual one where it asks for a login.
+pub(super) fn needed_headers(fleet: &Fleet, detail: &AgentDetail) -> Vec<String> {
+    let member = detail.endpoints.first().and_then(|best| fleet.members.get(&best.url.key()));
+    let Credentials { headers, bearer, oauth, .. } =
+        member.map(|member| member.credentials.clone()).unwrap_or_default();
+    let has_token =
+        bearer.is_some() || oauth.is_some() || (headers.is_empty() && detail.ranked.agent.auth_required == Some(true));
+    headers.iter().map(|(name, _)| name.to_string()).chain(has_token.then(|| AUTHORIZATION.to_owned())).collect()
+}
+
+pub(super) fn to_connect(
+    agent: &AgentSummary,
+    endpoint: &EndpointDetail,
+    capabilities: &Capabilities,
+    headers: &[String],
+) -> Vec<Snippet> {
     let (probe, name) = (endpoint.latest_probe.as_ref(), agent.handle.as_str());
     let url = probe.and_then(|probe| probe.call_url.as_ref()).unwrap_or(&endpoint.url).to_string();
     let transport = probe.and_then(|probe| probe.transport);
+    let value = |name: &str| {
+        if name.eq_ignore_ascii_case(AUTHORIZATION) { format!("Bearer {TOKEN}") } else { TOKEN.to_owned() }
+    };
+    let flags: String =
+        headers.iter().map(|name| format!(" --header {}", quoted(&format!("{name}: {}", value(name))))).collect();
+    let with_headers = |mut server: Value| {
+        headers.iter().for_each(|name| server["headers"][name] = value(name).into());
+        server
+    };
     let mut snippets = Vec::new();
     match agent.protocol {
         Some(Protocol::Mcp) => {
             let kind = if transport == Some(Transport::Sse) { "sse" } else { "http" };
+            let (for_vscode, for_cursor) =
+                (with_headers(json!({"type": kind, "url": url})), with_headers(json!({"url": url})));
             snippets.extend([
-                ("VS Code: .vscode/mcp.json", format!("{:#}", json!({"servers": {name: {"type": kind, "url": url}}}))),
-                ("Cursor: .cursor/mcp.json", format!("{:#}", json!({"mcpServers": {name: {"url": url}}}))),
-                ("Claude Code", format!("claude mcp add --transport {kind} {name} {}", quoted(&url))),
+                ("VS Code: .vscode/mcp.json", format!("{:#}", json!({"servers": {name: for_vscode}}))),
+                ("Cursor: .cursor/mcp.json", format!("{:#}", json!({"mcpServers": {name: for_cursor}}))),
+                ("Claude Code", format!("claude mcp add --transport {kind} {name} {}{flags}", quoted(&url))),
             ]);
         }
         Some(Protocol::A2a) => {
             let is_current =
                 probe.and_then(|probe| probe.protocol_version.as_deref()).is_some_and(|it| it.starts_with('1'));
-            snippets.extend(message(&url, transport, is_current).map(|command| ("Send it a message", command)));
-            snippets.extend(
-                capabilities
-                    .declaration
-                    .card_url
-                    .iter()
-                    .map(|card| ("Read its card", format!("curl {}", quoted(card)))),
-            );
+            snippets
+                .extend(message(&url, transport, is_current).map(|command| ("Send it a message", command + &flags)));
+            let card = capabilities.declaration.card_url.iter();
+            snippets.extend(card.map(|card| ("Read its card", format!("curl {}", quoted(card)))));
         }
         None => {}
     }
-    snippets.push(("Check it yourself", format!("assay check {}", quoted(&endpoint.url.to_string()))));
+    snippets.push(("Check it yourself", format!("assay check {}{flags}", quoted(&endpoint.url.to_string()))));
     snippets
 }
 

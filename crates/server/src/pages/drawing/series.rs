@@ -1,8 +1,9 @@
-//! What the charts of an agent show.
+//! What each chart shows.
 
 use assay_model::history::DayNumber;
 use assay_model::text;
-use assay_service::views::{AgentHistory, BoardDay, Forecast};
+use assay_scoring::forecast::Trial;
+use assay_service::views::{AgentHistory, Backtest, BoardDay, Forecast};
 use jiff::Timestamp;
 
 use super::chart::Style::{Dashed, Edge, Faint, Strong};
@@ -61,6 +62,35 @@ pub fn forecast(forecast: &Forecast) -> Chart {
         least_span: 0.1,
         from_zero: false,
     }
+}
+
+/// How often the band held, and how far off the forecast was, by how far ahead it looked.
+pub fn backtest(backtest: &Backtest) -> [Chart; 2] {
+    let samples = |values: &dyn Fn(&Trial) -> [Option<f64>; 2]| {
+        let sample = |trial: &Trial| Sample {
+            label: format!("{} h ahead, {}", trial.hours, text::count(trial.forecasts as u64, "forecast")),
+            tick: Some(format!("{} h", trial.hours)),
+            values: values(trial).into(),
+        };
+        backtest.horizons.iter().map(sample).collect()
+    };
+    let coverage = Chart {
+        title: "Outcomes that fell within the band".to_owned(),
+        series: named([("Measured", Strong), ("Aimed for", Dashed)]),
+        samples: samples(&|trial| [trial.coverage, trial.coverage.map(|_| backtest.level)]),
+        show: text::percent,
+        least_span: 0.2,
+        from_zero: false,
+    };
+    let error = Chart {
+        title: "Mean error, in points".to_owned(),
+        series: named([("Forecast", Strong), ("Guessing no change", Faint)]),
+        samples: samples(&|trial| [trial.mean_absolute_error, trial.no_change_error]),
+        show: |error| text::trimmed(error, 4),
+        least_span: 0.004,
+        from_zero: true,
+    };
+    [coverage, error]
 }
 
 fn named<const N: usize>(series: [(&'static str, Style); N]) -> Vec<Series> {

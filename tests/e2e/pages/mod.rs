@@ -1,9 +1,17 @@
+//! The pages, as a browser without JavaScript gets them.
+
+mod finding;
+mod numbers;
+mod registering;
+mod visitor;
+
 use assay_demo::{A2aAgent, A2aDialect};
 use assay_testkit::serve;
 use serde_json::{Value, json};
 
 use crate::binary::Assay;
 use crate::serving::entry;
+pub use visitor::Visitor;
 
 const HOSTILE: &str =
     r#"</title></code></pre>"'><script>alert(1)</script><img src=x onerror=alert(1)>`<b id=planted>`"#;
@@ -64,6 +72,10 @@ async fn every_empty_page_says_what_to_do_next_and_a_first_run_how_far_it_is() {
         "/rankings/reputation",
         "/fleet",
         "/compare",
+        "/status",
+        "/snapshots",
+        "/fleet/report",
+        "/rankings/pulse/backtest",
     ] {
         let page = site.get(path).await;
         assert!(page.status == 200 && !page.select(".empty :is(a, code)").is_empty(), "{path}: {}", page.body);
@@ -74,7 +86,7 @@ async fn every_empty_page_says_what_to_do_next_and_a_first_run_how_far_it_is() {
     let progress = site.get("/").await.select("[data-live] .starting dd");
     assert_eq!(
         progress,
-        ["Waiting for its first page", "Waiting for its first page", "0 of 1 endpoints probed so far"]
+        ["Waiting for its first page", "Waiting for its first page", "0 of 1 addresses called so far"]
     );
 }
 
@@ -94,6 +106,8 @@ async fn weights_that_make_no_sense_are_refused_beside_the_form() {
         let page = site.get(&format!("/methodology/operational?w.{weights}")).await;
         assert!(page.status == 400 && page.select("[role=alert]")[0].contains(refusal), "{weights}: {}", page.body);
     }
+    let refused = site.get("/methodology/operational?w.availability=7.5&w.performance=-1").await;
+    assert_eq!(refused.attributes(".weights [type=number]", "value"), ["7.5", "15", "15", "-1"]);
 }
 
 #[tokio::test]
@@ -188,4 +202,29 @@ async fn signing_in_takes_the_pasted_link_returns_to_the_page_and_keeps_private_
         site.send(&format!("GET {path}\nCookie: {cookie}"), "").await.header("cache-control").unwrap().to_owned()
     };
     assert_eq!([caching("/fleet").await, caching("/static/assay.css").await], ["no-store", "public, max-age=86400"]);
+}
+
+#[tokio::test]
+async fn a_browser_is_refused_with_a_page_and_a_program_with_json() {
+    let assay = Assay::new().await;
+    let (_running, site) = assay.serve("serve --no-jobs --set limits.costly_requests_per_minute=1").await;
+    let mut visitor = Visitor::new(&site);
+    visitor.open("/api/v1/export").await;
+    for (path, status, words) in [
+        ("/api/v1/export", 429, "Try again in"),
+        ("/api/v1/agents?status=x", 400, "expected one of"),
+        ("/agents/%ff", 400, "not valid UTF-8"),
+        ("/agents/a?versions_before=x", 400, "invalid digit"),
+        ("/api/v1/register", 405, "does not take that method"),
+        ("/fleet/new", 401, "sign in"),
+        ("/v2", 404, "nothing at this address"),
+    ] {
+        let page = visitor.open(path).await;
+        let (heading, text) = (page.select("h1").concat(), page.select("main").concat().to_lowercase());
+        assert_eq!((page.status, page.header("content-type")), (status, Some("text/html; charset=utf-8")), "{path}");
+        assert!(text.contains(&words.to_lowercase()), "{path}: {text}");
+        assert!(heading != "Bad Request" && !text.contains("authorization"), "{path}: {text}");
+    }
+    let java = site.send("GET /api/v1/agents?status=x\nAccept: text/html, image/gif, */*; q=.2", "").await;
+    assert_eq!(java.json()["field"], "status");
 }

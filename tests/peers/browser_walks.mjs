@@ -198,6 +198,10 @@ async function engineer(me) {
   await press("button", "Test the URL");
   assert.deepEqual(await texts(".trial .status"), ["Operational"]);
   await press("button", "Save");
+  if (hasScript) {
+    await follow(() => page.goBack());
+    await follow(() => page.goForward());
+  }
   await press("link", "Edit");
   await page.getByRole("checkbox", { name: "Public" }).check();
   await press("button", "Save");

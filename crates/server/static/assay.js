@@ -185,4 +185,6 @@ document.addEventListener("DOMContentLoaded", () => {
   }
   document.querySelectorAll("[data-live]").forEach(keepCurrent);
   showValuesAtOnce();
+  // A private page is not stored, so if it answered a form, Back could not show it again without this.
+  if (document.querySelector("[action='/sign-out']")) history.replaceState(null, "", location.href);
 });

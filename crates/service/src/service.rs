@@ -213,6 +213,8 @@ impl Service {
         fn add(addition: Addition, viewer: Viewer) -> Result<AgentSummary> => ingest.add;
         /// Adds an agent of the operator's, or changes the `existing` one, which keeps its history even at another URL.
         fn save_own(existing: Option<&str>, own: OwnAgent, viewer: Viewer) -> Result<AgentSummary> => ingest.save_own;
+        /// Takes an agent out of the fleet. What others list of it stays, which is not so when it is removed.
+        fn release_own(agent: &str, viewer: Viewer) -> Result<()> => ingest.release_own;
         /// Probes a URL once as the operator's own, and stores nothing.
         fn try_own(url: EndpointUrl, protocol: Option<Protocol>, viewer: Viewer) -> Result<CheckReport> => ingest.try_own;
         /// Where an agent of the operator's can be changed.

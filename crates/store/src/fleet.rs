@@ -10,7 +10,7 @@ use sqlx::Row;
 use crate::database::Write;
 use crate::listings::{self, Stored, edit, listed_as, with_ids};
 use crate::sql::{self, for_keys, from_json, insert, json, keys, row};
-use crate::{ListingOrigin, Result, Store, regroup};
+use crate::{ListingOrigin, Result, Store, lanes, regroup};
 
 #[derive(Debug, Clone)]
 #[non_exhaustive]
@@ -149,9 +149,11 @@ async fn move_listings(write: &mut Write, moves: Vec<(Stored, Record)>, now: Tim
     }
     for (stored, Record { listing, .. }) in &moves {
         // What a stranger's listing of the new address had gathered gives way.
-        let at_address = sqlx::query_scalar("SELECT id FROM endpoints WHERE key = $1").bind(&listing.key);
-        let occupants = at_address.fetch_all(&mut *write.tx).await?;
-        regroup::forget(write, &occupants).await?;
+        let at_address = sqlx::query_as("SELECT id, lane FROM endpoints WHERE key = $1").bind(&listing.key);
+        if let Some((occupant, lane)) = at_address.fetch_optional(&mut *write.tx).await? {
+            regroup::forget(write, &[occupant]).await?;
+            lanes::refresh(write, [lane].into()).await?;
+        }
         rekey(write, stored.id, &in_transit(stored), &listing.key).await?;
         forget_address(write, &listing.key).await?;
     }

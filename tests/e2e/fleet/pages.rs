@@ -9,6 +9,7 @@ use crate::binary::Assay;
 use crate::gate::Calculator;
 use crate::http::Reply;
 use crate::pages::Visitor;
+use crate::serving::entry;
 
 async fn until(visitor: &mut Visitor<'_>, path: &str, selector: &str, words: &str) -> Reply {
     let has_words = |page: &Reply| page.select(selector).concat().contains(words);
@@ -51,7 +52,7 @@ on_both_engines! {
         assert_eq!(silenced.select("#manage + * button"), ["End the silence"]);
         assert_eq!(site.own("/api/v1/silences").await["silences"][0]["reason"], "deploy");
         assert_eq!(operator.submit("/agents/billing/unsilence", &[]).await.select("#manage + * button"), ["Silence"]);
-        assert_eq!(operator.open("/fleet/report").await.select("#report tbody th"), ["billing", "filed", "All"]);
+        assert_eq!(operator.open("/fleet/report").await.select("#report tbody th"), ["Invoices", "filed", "All"]);
 
         let filed = operator.open("/agents/filed/edit").await;
         assert!(filed.select("#manage + * li")[0].starts_with("Read-only It is defined in the settings file, as [fleet.filed]"));
@@ -129,4 +130,41 @@ async fn the_current_version_can_be_rejected_and_approved_however_many_came_afte
     assert_eq!(older.select("#versions + * p b"), ["Version 2", "Version 3", "Version 1"]);
     let approved = operator.submit("/agents/maths/approve", &[("version", &version)]).await;
     assert!(approved.select(current)[0].ends_with("Approved"));
+}
+
+#[tokio::test]
+async fn a_strangers_agent_is_taken_over_only_on_purpose_and_comes_back_with_its_history() {
+    let (assay, server) = (Assay::new().await, Switched::start().await);
+    assay.write("entries.json", json!([entry("vendor", Some(server.url.clone()))]).to_string());
+    assay.json("import entries.json").await;
+    assay.json("probe --allow 127.0.0.1").await;
+    assay.json("add http://127.0.0.1:9/mine --name mine").await;
+    let (_running, site) = assay.serve("serve --no-jobs").await;
+    let (mut operator, url) = (Visitor::operator(&site).await, ("url", &*server.url));
+    let moved = operator.submit("/agents/mine/edit", &[url, ("takes_over", "on")]).await;
+    assert!(moved.select(".fault")[0].contains("of vendor, whose history"), "{}", moved.body);
+    let warned = operator.submit("/fleet/new", &[url]).await;
+    assert_eq!((warned.status, warned.select("[name=takes_over]").len()), (400, 1));
+
+    operator.submit("/fleet/new", &[url, ("takes_over", "on")]).await;
+    assert_eq!(site.api("/stats").await["total"], 0);
+    let release =
+        operator.open(&format!("{}/remove", operator.path)).await.attributes("button", "formaction").remove(0);
+    assert_eq!(operator.submit(&release, &[]).await.select(".who bdi"), ["mine"]);
+    let vendor = site.api("/agents").await["agents"][0].take();
+    assert_eq!(json!([vendor["name"], vendor["sources"], vendor["uptime_30d"]]), json!(["vendor", ["file"], 1.0]));
+}
+
+#[tokio::test]
+async fn a_table_that_moves_to_a_strangers_url_does_not_stop_other_strangers_being_probed() {
+    let (assay, server) = (Assay::new().await, Switched::start().await);
+    let (taken, other) = (format!("http://127.0.0.1:{}/mcp", free_port()), server.url.clone());
+    assay.write("assay.toml", member("mine", "http://127.0.0.1:9/mcp", ""));
+    assay.json("probe").await;
+    assay.write("entries.json", json!([entry("taken", Some(taken.clone())), entry("other", Some(other))]).to_string());
+    assay.json("import entries.json").await;
+    assay.write("assay.toml", member("mine", &taken, ""));
+    let (running, site) = assay.serve("serve --allow 127.0.0.1 --set probe.interval=200ms").await;
+    site.settle("other").await;
+    assert!(!running.log().contains("probing failed"), "{}", running.log());
 }

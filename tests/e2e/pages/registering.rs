@@ -7,6 +7,7 @@ use super::Visitor;
 use crate::binary::Assay;
 use crate::commands::echo;
 use crate::http::{Site, each};
+use crate::serving::entry;
 
 const QUIET: &str = "serve --no-jobs --no-public-sources --allow 127.0.0.1";
 
@@ -48,6 +49,8 @@ async fn only_whoever_made_an_unsigned_registration_corrects_it_and_that_makes_n
     author.submit("/register", &[("name", "Scrbie"), ("endpoint", "http://127.0.0.1:9/mpc")]).await;
     let id = site.api("/agents/scrbie").await["id"].take();
     author.submit("/register", &[("name", "Scribe"), ("endpoint", "http://127.0.0.1:9/mpc")]).await;
+    author.submit("/register", &[("endpoint", "http://127.0.0.1:9/mpc"), ("pricing", "2")]).await;
+    assert_eq!(details(&site, "scrbie").await, json!(["Scribe", null, [], 2.0]));
     assert_eq!(names().await, json!(["Scribe"]));
 
     let moved = [("name", "Scribe"), ("endpoint", "http://127.0.0.1:9/mcp"), ("intent", "correct")];
@@ -105,4 +108,37 @@ async fn the_pages_own_command_keeps_what_was_registered_and_a_second_agent_is_w
     assay.json("register --name Bare --replace").await;
     site.until("/agents/scribe", |agent| agent["name"] == "Bare").await;
     assert_eq!(details(&site, "scribe").await, json!(["Bare", null, [], null]));
+}
+
+#[tokio::test]
+async fn a_correction_keeps_the_wallet_and_the_text_from_before_it_is_not_taken() {
+    let assay = Assay::new().await;
+    let wallet = assay.json("key new").await["wallet"].as_str().unwrap().to_owned();
+    let (_running, site) = assay.serve(QUIET).await;
+    let mut author = Visitor::new(&site);
+    let mut page = author.submit("/register", &[("name", "Tpyo"), ("wallet", &wallet)]).await;
+    assert_eq!(author.open("/register?correct").await.attributes("[name=wallet]", "value"), [&*wallet]);
+    author.submit("/register", &[("name", "Typo"), ("wallet", &wallet), ("intent", "rewrite")]).await;
+    for status in [409, 200] {
+        let message = page.attributes("[name=message]", "value").remove(0);
+        let signature = assay.run_with(&["key".into(), "sign".into(), message.clone()]).await.stdout;
+        page = author.submit("/sign", &[("message", &message), ("signature", &signature)]).await;
+        assert_eq!(page.status, status);
+    }
+    let agents = site.api("/agents").await;
+    assert_eq!(json!([each(&agents, "name"), agents["agents"][0]["owner"]["wallet"]]), json!([["Typo"], wallet]));
+}
+
+#[tokio::test]
+async fn registering_another_endpoint_warns_that_a_claim_is_given_up() {
+    let assay = Assay::new().await;
+    let proof = format!("assay-owner={}", assay.json("key new").await["wallet"].as_str().unwrap());
+    let origin = serve(echo().router().route("/.well-known/assay.txt", axum::routing::get(proof))).await;
+    assay.write("entries.json", json!([entry("listed", Some(format!("{origin}/mcp")))]).to_string());
+    assay.json("import entries.json").await;
+    assay.json("claim listed --allow 127.0.0.1").await;
+    assert_eq!(assay.run("register --price 1").await.stderr, "");
+    assert_eq!(assay.json("explain listed").await["owner"]["proof"], "domain");
+    let warned = assay.run("register --name Second --endpoint http://127.0.0.1:9/mcp").await.stderr;
+    assert!(warned.contains("this wallet has `listed` already"), "{warned}");
 }

@@ -15,7 +15,7 @@ pub(super) fn status(status: impl Borrow<Status>) -> &'static str {
         Status::PaymentRequired => "Needs payment",
         Status::Reachable => "Not usable",
         Status::Offline => "Offline",
-        Status::Unknown => "Unmeasured",
+        Status::Unknown => "Untested",
     }
 }
 

@@ -63,7 +63,7 @@ impl Problem {
     pub(super) fn in_words(&self) -> HtmlSafeOutput<String> {
         if self.status_code() == StatusCode::UNAUTHORIZED {
             return format::sentence(
-                "to do this, sign in with a token of this index; its operator makes one with `assay token`",
+                "this needs a token that allows it. `assay token` prints the operator's, and a reader's only reads",
             );
         }
         let prefix = self.field.as_ref().map(|field| format!("`{field}`: ")).unwrap_or_default();

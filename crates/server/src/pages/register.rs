@@ -29,6 +29,8 @@ const FIELDS: &[Field] = &[
         Line,
     ),
 ];
+/// The intent of a form that was filled in with the earlier registration, so that a blank field was cleared on purpose.
+const WHOLE: &str = "rewrite";
 const INTERNAL: &str = "this is an address on a private network, and a registration is public; \
     the index's operator can add it to the fleet, where it stays private";
 
@@ -45,9 +47,9 @@ struct RegisterPage {
 }
 
 pub(super) async fn page(visit: Visit, uri: Uri) -> Response {
-    let StandingRegistration { details, agent, .. } = last_listed(&visit).await;
+    let StandingRegistration { details, agent, wallet, .. } = last_listed(&visit).await;
     let is_correction = uri.query() == Some("correct") && agent.is_some();
-    let form = if is_correction { as_typed(details) } else { Form::new(ID, FIELDS, Typed::new()) };
+    let form = if is_correction { as_typed(details, wallet) } else { Form::new(ID, FIELDS, Typed::new()) };
     show(&visit, form, agent, false)
 }
 
@@ -57,7 +59,7 @@ pub(super) async fn submit(
     FormBody(typed): FormBody<Typed>,
 ) -> Response {
     let (mut form, earlier) = (Form::new(ID, FIELDS, typed), last_listed(&visit).await);
-    let (wallet, details) = read(&visit, &mut form);
+    let (mut wallet, mut details) = read(&visit, &mut form);
     if let Err(refusal) = allowance {
         form.refuse(refusal);
     }
@@ -69,10 +71,13 @@ pub(super) async fn submit(
     let is_correction = match form.typed("intent") {
         _ if earlier.agent.is_none() => false,
         "another" => false,
-        "correct" => true,
+        "correct" | WHOLE => true,
         _ if is_same => true,
         _ => return show(&visit, form, earlier.agent, true),
     };
+    if is_correction && form.typed("intent") != WHOLE {
+        (wallet, details) = (wallet.or(earlier.wallet), details.over(&earlier.details));
+    }
     match register(&visit, wallet, details, is_correction).await {
         Ok(registered) => {
             let key = registered.correction_key.as_deref().map(|key| cookie::REGISTERED.set(key));
@@ -129,20 +134,24 @@ fn read(visit: &Visit, form: &mut Form) -> (Option<Wallet>, Details) {
     (wallet, details)
 }
 
-fn as_typed(Details { name, description, endpoint, capabilities, pricing, .. }: Details) -> Form {
+fn as_typed(
+    Details { name, description, endpoint, capabilities, pricing, .. }: Details,
+    wallet: Option<Wallet>,
+) -> Form {
     let values = [
         ("endpoint", endpoint.map(String::from)),
         ("name", name),
         ("description", description),
         ("capabilities", Some(capabilities.join(", "))),
         ("pricing", pricing.values().next().map(f64::to_string)),
-        ("intent", Some("correct".to_owned())),
+        ("wallet", wallet.map(|wallet| wallet.to_string())),
+        ("intent", Some(WHOLE.to_owned())),
     ];
     Form::filled(ID, FIELDS, values)
 }
 
 /// If it cannot be looked up, registering will say why.
-async fn last_listed(visit: &Visit) -> StandingRegistration {
+pub(super) async fn last_listed(visit: &Visit) -> StandingRegistration {
     let Some(key) = visit.cookies.get(cookie::REGISTERED) else { return StandingRegistration::default() };
     visit.service.correctable(&key, visit.viewer).await.unwrap_or_default()
 }

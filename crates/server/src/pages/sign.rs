@@ -1,12 +1,14 @@
 //! Signing a registration or a claim with a wallet.
 
 use askama::Template;
-use assay_ledger::{Signed, Statement, Wallet};
+use assay_ledger::{Act, Signed, Statement, Wallet};
 use assay_service::Error;
 use assay_service::views::{Named, Registered};
+use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
 
+use super::register::last_listed;
 use super::{Frame, Visit, format};
 use crate::Problem;
 use crate::extract::FormBody;
@@ -49,6 +51,9 @@ pub(super) async fn submit(
     FormBody(Answer { message, signature }): FormBody<Answer>,
 ) -> Response {
     let signed = Signed { message, signature: signature.trim().to_owned() };
+    if let Some(page) = ask_again_if_corrected(&visit, &signed.message).await {
+        return visit.show_with(page.refusal.as_ref(), &page);
+    }
     let (service, viewer, submitted) = (visit.service.clone(), visit.viewer, signed.clone());
     let submitting = async {
         allowance?;
@@ -62,6 +67,25 @@ pub(super) async fn submit(
     let page =
         SignPage { frame: visit.frame("/register"), signed, handle: None, replaces: None, refusal: Some(refusal) };
     visit.show_with(page.refusal.as_ref(), &page)
+}
+
+/// Signing a text from before a correction would list the mistake again, as a second agent.
+async fn ask_again_if_corrected(visit: &Visit, message: &str) -> Option<SignPage> {
+    let (Statement { wallet, act, .. }, latest) = (Statement::read(message).ok()?, last_listed(visit).await);
+    if latest.wallet != Some(wallet) || !matches!(&act, Act::Register(details) if *details != latest.details) {
+        return None;
+    }
+    let message = visit.service.message_to_sign(wallet, Act::Register(latest.details)).await.ok()?;
+    Some(SignPage {
+        frame: visit.frame("/register"),
+        signed: Signed { message, signature: String::new() },
+        handle: latest.agent.map(|agent| agent.handle.0),
+        replaces: None,
+        refusal: Some(Problem::new(
+            StatusCode::CONFLICT,
+            "you have registered again since that text was made; sign this one",
+        )),
+    })
 }
 
 pub(super) fn to_agent(handle: Option<&str>) -> Response {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use assay_model::{EndpointUrl, Listing, ListingState, Protocol, Record, Target, Viewer, Visibility, text};
 use assay_probe::Options;
 use assay_search::Entry;
+use assay_store::ListingOrigin;
 
 use super::Ingest;
 use crate::access::require_operator;
@@ -30,6 +31,8 @@ pub struct OwnAgent {
     /// Unset, it is probed as often as a stranger's.
     pub interval: Option<Duration>,
     pub public: bool,
+    /// Whether it may be added although a stranger lists its URL, whose agent then becomes the operator's.
+    pub takes_over: bool,
 }
 
 /// Where an agent of the operator's is defined.
@@ -52,13 +55,24 @@ impl OwnAgent {
             protocol: None,
             interval: None,
             public: false,
+            takes_over: false,
         }
     }
 
     fn of(listing: Listing) -> Option<Self> {
         let Listing { name, description, provider: owner, tags, protocol, visibility, targets, .. } = listing;
         let Target { url, interval, .. } = targets.into_iter().next().filter(|target| !target.url.is_command())?;
-        Some(Self { url, name, description, owner, tags, protocol, interval, public: visibility == Visibility::Public })
+        Some(Self {
+            url,
+            name,
+            description,
+            owner,
+            tags,
+            protocol,
+            interval,
+            public: visibility == Visibility::Public,
+            takes_over: false,
+        })
     }
 
     /// What these do not speak of, such as a repository or a real call, stays as `earlier` has it.
@@ -108,7 +122,7 @@ impl Ingest {
         if let Some(Err(fault)) = own.interval.map(|interval| Member::admit_interval(&own.url, interval)) {
             return Err(Error::invalid("interval", format!("`interval`: {fault}")));
         }
-        let url = own.url.clone();
+        let (url, takes_over) = (own.url.clone(), own.takes_over);
         let Record { listing: earlier, raw } = match existing {
             Some(agent) => self.editable(agent, viewer).await?,
             None => Record { listing: Listing::default(), raw: serde_json::json!({"url": url}).to_string() },
@@ -119,11 +133,20 @@ impl Ingest {
             if old_url.is_some_and(|old| old != old_key) {
                 return Err(Error::invalid("url", "its URL is from an imported file; import that again to change it"));
             }
-            self.refuse_taken(&url).await?;
+            self.refuse_taken(&url, existing, takes_over).await?;
             listing.key = url.key();
         }
         self.store.replace_listing(&old_key, Record { listing, raw }, self.clock.now()).await?;
         Ok(AgentSummary::of(&*self.directory.find(url.as_url().as_str(), viewer).await?))
+    }
+
+    /// Takes an agent out of the fleet. What others list of it stays, which is not so when it is removed.
+    pub async fn release_own(&self, agent: &str, viewer: Viewer) -> Result<()> {
+        require_operator(viewer)?;
+        let mut record = self.editable(agent, viewer).await?;
+        record.listing.state = ListingState::Deleted;
+        self.store.save_listings(vec![record], ListingOrigin::Operator, self.clock.now()).await?;
+        Ok(())
     }
 
     /// Probes a URL once as the operator's own, and stores nothing.
@@ -146,16 +169,33 @@ impl Ingest {
         }
     }
 
-    async fn refuse_taken(&self, url: &EndpointUrl) -> Result<()> {
+    /// A move would cost another agent its history, and an addition hides a stranger's from the public.
+    async fn refuse_taken(&self, url: &EndpointUrl, moving: Option<&str>, takes_over: bool) -> Result<()> {
         if self.fleet.owned_keys().await?.contains(&url.key()) {
             return Err(Error::invalid("url", IN_SETTINGS));
         }
-        let holder = self.directory.index().await?.read().find(url.as_url().as_str(), Viewer::Operator).cloned();
-        match holder.filter(|entry| !entry.agent.profile.retired && own_endpoints(entry).next().is_some()) {
-            Some(entry) => {
-                Err(Error::invalid("url", format!("it is in the fleet already, as `{}`", entry.agent.handle)))
-            }
-            None => Ok(()),
+        let names = Target::new(url.clone(), None).a2a_server().into_iter().chain([url.key()]);
+        let mut holders = self.store.agents_naming(names.collect()).await?;
+        if let Some(agent) = moving {
+            let moving = self.directory.find(agent, Viewer::Operator).await?;
+            holders.retain(|holder| *holder != moving.agent.id);
+        }
+        let Some(holder) = holders.first() else { return Ok(()) };
+        let holder = self.directory.find(&holder.0, Viewer::Operator).await?;
+        let (handle, profile) = (&holder.agent.handle, &holder.agent.profile);
+        if !profile.retired && own_endpoints(&holder).next().is_some() {
+            Err(Error::invalid("url", format!("it is in the fleet already, as `{handle}`")))
+        } else if moving.is_some() {
+            Err(Error::invalid("url", format!("that URL is of `{handle}`, whose history this would replace")))
+        } else if takes_over || profile.retired {
+            Ok(())
+        } else {
+            let sources = profile.sources.join(" and ");
+            let effect = "adding it makes that agent yours, and hides it from everyone else unless it is public";
+            Err(Error::invalid(
+                "takes_over",
+                format!("that URL is listed already as `{handle}`, by {sources}; {effect}"),
+            ))
         }
     }
 

@@ -75,8 +75,11 @@ impl Ledger {
         viewer: Viewer,
     ) -> Result<StandingRegistration> {
         let signed = self.log.current().await?.read().listing(wallet).cloned();
-        if let Some(Listed { key, details, .. }) = signed {
-            return Ok(StandingRegistration { details, agent: self.agent_of_listing(&key, viewer).await? });
+        if let Some(Listed { key, mut details, claim }) = signed {
+            // A claim names no endpoint, and is given up for another all the same.
+            details.endpoint = details.endpoint.or_else(|| claim?.0.endpoints.into_iter().next());
+            let agent = self.agent_of_listing(&key, viewer).await?;
+            return Ok(StandingRegistration { details, agent, wallet: Some(wallet) });
         }
         let Listed { key, .. } = Listed::new(Some(wallet), Details { endpoint, ..Details::default() });
         self.unsigned(&key, viewer, |_| true).await
@@ -101,7 +104,9 @@ impl Ledger {
         }
         let record = records.iter().find(|record| record.listing.is_registered() && record.listing.key == key);
         let unsigned = record.and_then(|record| serde_json::from_str(&record.raw).ok()).filter(is_wanted);
-        Ok(unsigned.map(|it| StandingRegistration { details: it.details, agent: Some(agent) }).unwrap_or_default())
+        Ok(unsigned
+            .map(|it| StandingRegistration { details: it.details, agent: Some(agent), wallet: it.wallet })
+            .unwrap_or_default())
     }
 
     /// Returns its correction key.

@@ -47,6 +47,8 @@ pub struct StandingRegistration {
     /// Empty if there is none.
     pub details: Details,
     pub agent: Option<Named>,
+    /// The one that it names, whether or not that has signed.
+    pub wallet: Option<Wallet>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

@@ -164,13 +164,14 @@ impl Cell {
         Self { worth: self.worth.filter(|_| rank.is_some()), notes: vec![note], ..self }
     }
 
-    /// Each agent's part may be out of another number of points, so its value is what is compared.
+    /// Each agent's part may be out of another number of points, so its share of them is what is compared.
     fn of_part(part: &ComponentScore, most: f64) -> Self {
         let Some(evidence) = part.evidence() else { return Self::default() };
+        let points = format!("{} of {} points", text::points(part.points, most), text::points(part.max_points, most));
+        let share = (part.max_points > 0.0).then(|| part.points / part.max_points);
         Self {
-            out_of: Some(text::points(part.max_points, most)),
-            notes: evidence.split("; ").map(str::to_owned).collect(),
-            ..Self::figure(Some(text::points(part.points, most)), part.value.filter(|_| !part.assumed))
+            notes: [points].into_iter().chain(evidence.split("; ").map(str::to_owned)).collect(),
+            ..Self::figure(share.map(|share| format!("{:.0}%", share * 100.0)), share.filter(|_| !part.assumed))
         }
     }
 }

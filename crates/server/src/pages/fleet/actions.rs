@@ -1,6 +1,7 @@
 //! The buttons on an agent's page. Each leads back to that page, with its refusal if there is one.
 
 use askama::Template;
+use assay_model::OPERATOR_SOURCE;
 use assay_model::drift::Decision;
 use assay_service::views::AgentSummary;
 use assay_service::{DefinedIn, MemberFilter, ReviewRequest, SilenceRequest};
@@ -24,7 +25,8 @@ pub(super) struct Quiet {
 struct RemovalPage {
     frame: Frame,
     agent: AgentSummary,
-    is_in_settings: bool,
+    defined_in: Option<DefinedIn>,
+    other_sources: Vec<String>,
 }
 
 pub(super) async fn approve(
@@ -79,23 +81,27 @@ pub(super) async fn unsilence(visit: Visit, Name(name): Name) -> Response {
 pub(super) async fn confirm_removal(visit: Visit, Name(name): Name) -> Response {
     let loading = async {
         visit.require_operator()?;
-        let is_in_settings =
-            matches!(visit.service.defined_in(&name, visit.viewer).await?, Some(DefinedIn::Settings(_)));
-        Ok(RemovalPage {
-            frame: visit.frame("/fleet"),
-            agent: visit.service.summary(&name, visit.viewer).await?,
-            is_in_settings,
-        })
+        let (agent, defined_in) =
+            (visit.service.summary(&name, visit.viewer).await?, visit.service.defined_in(&name, visit.viewer).await?);
+        let other_sources = agent.sources.iter().filter(|source| *source != OPERATOR_SOURCE).cloned().collect();
+        Ok(RemovalPage { frame: visit.frame("/fleet"), agent, defined_in, other_sources })
     };
     visit.show(loading.await)
 }
 
 pub(super) async fn remove(visit: Visit, Name(name): Name) -> Response {
     match visit.service.remove(&name, visit.viewer).await {
-        Ok(agent) if agent.sources.iter().any(|source| source == assay_model::OPERATOR_SOURCE) => {
+        Ok(agent) if agent.sources.iter().any(|source| source == OPERATOR_SOURCE) => {
             Redirect::to("/fleet").into_response()
         }
         Ok(_) => Redirect::to("/agents").into_response(),
+        Err(refusal) => visit.refuse(refusal.into()),
+    }
+}
+
+pub(super) async fn release(visit: Visit, Name(name): Name) -> Response {
+    match visit.service.release_own(&name, visit.viewer).await {
+        Ok(()) => Redirect::to("/fleet").into_response(),
         Err(refusal) => visit.refuse(refusal.into()),
     }
 }

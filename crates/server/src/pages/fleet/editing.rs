@@ -93,6 +93,14 @@ async fn submit(
     visit.show_with(page.form.first_fault(), &page)
 }
 
+impl EditPage {
+    /// Whether its URL has turned out to be of a stranger's agent.
+    fn is_of_a_stranger(&self) -> bool {
+        self.form.text("takes_over").is_some()
+            || self.form.first_fault().is_some_and(|it| it.field.as_deref() == Some("takes_over"))
+    }
+}
+
 /// `None` if there is any fault, all of which are noted in the form.
 fn read(form: &mut Form) -> Option<OwnAgent> {
     if form.text("url").is_none() {
@@ -106,6 +114,7 @@ fn read(form: &mut Form) -> Option<OwnAgent> {
     let mut own = OwnAgent::new(url.filter(|_| form.first_fault().is_none())?);
     (own.name, own.description, own.owner) = (form.text("name"), form.text("description"), form.text("owner"));
     (own.protocol, own.interval, own.public) = (protocol, interval, form.text("public").is_some());
+    own.takes_over = form.text("takes_over").is_some();
     own.tags = form.typed("tags").split(',').map(str::to_owned).collect();
     Some(own)
 }

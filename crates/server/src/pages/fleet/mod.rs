@@ -25,6 +25,7 @@ pub(super) fn router() -> Router<App> {
         .route("/status", get(status::page))
         .route("/agents/{handle}/edit", get(editing::filled).post(editing::change))
         .route("/agents/{handle}/remove", get(actions::confirm_removal).post(actions::remove))
+        .route("/agents/{handle}/release", get(back_to_page).post(actions::release))
         .route("/agents/{handle}/approve", get(back_to_page).post(actions::approve))
         .route("/agents/{handle}/reject", get(back_to_page).post(actions::reject))
         .route("/agents/{handle}/silence", get(back_to_page).post(actions::silence))

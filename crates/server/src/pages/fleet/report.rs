@@ -1,5 +1,7 @@
 //! A month of the fleet.
 
+use std::collections::HashMap;
+
 use askama::Template;
 use assay_model::history::DayNumber;
 use assay_model::text;
@@ -20,6 +22,8 @@ use crate::throttle::Costly;
 struct ReportPage {
     frame: Frame,
     report: FleetReport,
+    /// By handle, where each row is of an agent.
+    names: HashMap<String, String>,
     is_filtered: bool,
     is_over: bool,
     uri: Uri,
@@ -35,8 +39,14 @@ pub(super) async fn page(
     let loading = async {
         let (Costly, Params(query), Params(filter)) = (allowance?, query?, filter?);
         let report = visit.service.report(&filter, query, visit.viewer).await?;
+        let mut names = HashMap::new();
+        for handle in
+            Vec::from_iter(report.rows.iter().flat_map(|row| &row.name).filter(|_| report.by == Grouping::Agent))
+        {
+            names.insert(handle.clone(), visit.service.summary(handle, visit.viewer).await?.name);
+        }
         let is_over = report.to.strftime("%Y-%m").to_string() != report.month;
-        Ok(ReportPage { frame: visit.frame("/fleet"), report, is_filtered: !filter.is_everyone(), is_over, uri })
+        Ok(ReportPage { frame: visit.frame("/fleet"), report, names, is_filtered: !filter.is_everyone(), is_over, uri })
     };
     visit.show(loading.await)
 }

@@ -36,6 +36,26 @@ pub fn parse_json(bytes: &[u8]) -> serde_json::Result<Value> {
     })
 }
 
+/// A parsed value may take a hundred times the memory of its text, so a text of very many is not parsed.
+#[derive(Debug, thiserror::Error)]
+#[error("it has over a million values")]
+#[non_exhaustive]
+pub struct TooManyValues;
+
+impl TooManyValues {
+    const MOST: usize = 1_000_000;
+
+    pub fn check_json(json: &[u8]) -> Result<(), Self> {
+        Self::check(json, b",[{")
+    }
+
+    /// `marks` are the characters that a format starts a value with. Those inside strings count too.
+    pub fn check(text: &[u8], marks: &[u8]) -> Result<(), Self> {
+        let is_over = text.len() > Self::MOST && text.iter().filter(|it| marks.contains(it)).nth(Self::MOST).is_some();
+        if is_over { Err(Self) } else { Ok(()) }
+    }
+}
+
 fn without_lone_surrogates(mut rest: &str) -> String {
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
     let mut mended = String::with_capacity(rest.len());

@@ -56,7 +56,7 @@ pub use finding::{CheckResult, Finding, Repeat, Severity, Tier};
 pub use framework::Framework;
 pub use health::{Health, Verdict, Window};
 pub use host::Host;
-pub use lenient::{Lenient, parse_json};
+pub use lenient::{Lenient, TooManyValues, parse_json};
 pub use link::{Corroboration, Link, is_forge, repository_key};
 pub use listing::{Arrangement, Credit, Listing, ListingState, OPERATOR_SOURCE, Package, Record, Unprobeable, Version};
 pub use payment::{Payment, PaymentProtocol, Price};

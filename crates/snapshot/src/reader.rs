@@ -1,10 +1,11 @@
 //! Reading a snapshot line by line, up to its seal.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
-use assay_model::text;
+use assay_model::{TooManyValues, text};
 use flate2::bufread::MultiGzDecoder;
 use sha2::{Digest, Sha256};
 
@@ -13,6 +14,8 @@ use crate::{FORMAT, Header, Line};
 
 const START: &[u8] = b"{\"assay_snapshot\"";
 const LONGEST_LINE: u64 = 64 << 20;
+/// Of the first line, and of a methodology.
+const LONGEST_PREFACE: usize = 1 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Fault {
@@ -56,7 +59,7 @@ impl Reader {
     pub fn open(path: &Path) -> Result<Self, Fault> {
         let mut input = open(path).map_err(|error| Fault::Unreadable(error.to_string()))?;
         let mut first = Vec::new();
-        let outcome = input.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut first);
+        let outcome = input.by_ref().take(LONGEST_PREFACE as u64).read_until(b'\n', &mut first);
         let json = serde_json::from_slice::<serde_json::Value>(&first).unwrap_or_default();
         let fault = match (json["assay_snapshot"]["format"].as_u64(), serde_json::from_slice(&first)) {
             (Some(format), _) if format != u64::from(FORMAT) => {
@@ -71,6 +74,7 @@ impl Reader {
                     digest: None,
                 });
             }
+            _ if first.len() == LONGEST_PREFACE => "it is not a snapshot: its first line is over 1 MiB".to_owned(),
             _ if outcome.is_err() || (first.starts_with(START) && !first.ends_with(b"\n")) => {
                 return Err(Fault::Truncated(0));
             }
@@ -83,7 +87,12 @@ impl Reader {
     pub fn next_line(&mut self) -> Result<Option<Line>, Fault> {
         let text = self.next_text()?;
         self.number += 1;
+        let too_large = |fault: &dyn Display| Fault::Forged(format!("line {} is too large: {fault}", self.number));
+        TooManyValues::check_json(&text).map_err(|fault| too_large(&fault))?;
         match serde_json::from_slice(&text) {
+            Ok(Line::Methodology(source)) if source.len() > LONGEST_PREFACE => {
+                Err(too_large(&"it is a methodology of over 1 MiB"))
+            }
             Ok(Line::Seal { digest, signature }) => self.check_seal(digest, &signature).map(|()| None),
             line => {
                 self.hash.update(&text);

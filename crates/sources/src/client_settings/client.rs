@@ -41,7 +41,7 @@ const CLIENTS: [Client; 11] = [
     Client::new("Gemini CLI", Syntax::Shell, &[".gemini/settings.json"], &[".gemini/settings.json"], &[]),
     Client::new("Codex", Syntax::Literal, &[".codex/config.toml"], &[".codex/config.toml"], &[]),
     Client::new("Zed", Syntax::Literal, &[".zed/settings.json"], &[".config/zed/settings.json"], &[]),
-    Client::new("Continue", Syntax::Any, &[".continue/mcpServers/"], &[".continue/config.yaml", ".continue/mcpServers/"], &[]),
+    Client::new("Continue", Syntax::Any, &[".continue/mcpServers/"], &[".continue/config.yaml", ".continue/config.json", ".continue/mcpServers/"], &[]),
     Client::new("Goose", Syntax::Shell, &[], &[".config/goose/config.yaml"], &[]),
     Client::new("opencode", Syntax::Any, &["opencode.json", "opencode.jsonc"], &[".config/opencode/opencode.json", ".config/opencode/opencode.jsonc"], &[]),
 ];

@@ -1,6 +1,6 @@
 //! Settings in JSON, TOML or YAML as one tree, in the order in which they were written.
 
-use assay_model::text;
+use assay_model::{TooManyValues, text};
 use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::errors::ParseErrorKind;
@@ -31,6 +31,14 @@ pub(crate) struct Member {
     pub node: Node,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ParseError {
+    #[error(transparent)]
+    Syntax(#[from] SyntaxError),
+    #[error(transparent)]
+    TooLarge(#[from] TooManyValues),
+}
+
 /// A parser's own message may quote what it stumbled on, which may be a key.
 #[derive(Debug, thiserror::Error)]
 #[error("a mistake at line {line} column {column}{hint}")]
@@ -52,7 +60,15 @@ impl Format {
         }
     }
 
-    pub fn parse(self, text: &str) -> Result<Node, SyntaxError> {
+    pub fn parse(self, text: &str) -> Result<Node, ParseError> {
+        match self {
+            Self::Json => TooManyValues::check_json(text.as_bytes())?,
+            Self::Toml | Self::Yaml => TooManyValues::check(text.as_bytes(), b",[{.=\n")?,
+        }
+        Ok(self.parse_small(text)?)
+    }
+
+    fn parse_small(self, text: &str) -> Result<Node, SyntaxError> {
         match self {
             Self::Json => match jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default()) {
                 Ok(parsed) => Ok(parsed.value.map_or(Node::Scalar(Value::Null), |root| Node::of_json(&root, text))),
@@ -96,6 +112,10 @@ impl Node {
 
     pub fn get(&self, name: &str) -> Option<&Self> {
         self.members().iter().find(|member| member.name == name).map(|member| &member.node)
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        if let Self::Scalar(value) = self { value.as_str() } else { None }
     }
 
     pub fn to_value(&self) -> Value {

@@ -85,7 +85,11 @@ impl Expander<'_> {
 
 /// With opencode's and Continue's references written as other clients write theirs.
 pub(super) fn in_braces(written: &str) -> String {
-    let mut rewritten = written.replace("${env:", "{env:").replace("{env:", "${env:").replace("{file:", "${file:");
+    let with_dollar = |text: &str, opening: &str| {
+        let marked = format!("${opening}");
+        text.replace(&marked, opening).replace(opening, &marked)
+    };
+    let mut rewritten = with_dollar(&with_dollar(written, "{env:"), "{file:");
     while let Some((before, rest)) = rewritten.split_once("${{")
         && let Some((reference, after)) = rest.split_once("}}")
         && let Some(name) = reference.trim().strip_prefix("secrets.").filter(|name| variables::is_name(name))

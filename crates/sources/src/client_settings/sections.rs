@@ -1,15 +1,20 @@
 //! Finding the servers in a client's settings, as they are written.
 
+use std::collections::HashMap;
+
 use assay_model::card::Card;
 use assay_model::{Lenient, Transport};
 use serde_json::Value;
 
 use super::document::{Format, Member, Node};
+use super::package_run_by;
 
 /// The names of tables that hold servers.
 pub(crate) const SECTIONS: [&str; 4] = ["mcpServers", "mcp_servers", "context_servers", "servers"];
-/// The tables that a section may stand in. Those after `mcp` are a dev container's.
-const WRAPPERS: [&str; 4] = ["mcp", "customizations", "vscode", "settings"];
+/// In Continue's `config.json` this holds one server, and with an `s` a list of them.
+pub(crate) const CONTINUE_SECTION: &str = "modelContextProtocolServer";
+/// The tables that a section may stand in. The last three are a dev container's.
+const WRAPPERS: [&str; 5] = ["mcp", "experimental", "customizations", "vscode", "settings"];
 
 /// One server's settings, with their variables unexpanded.
 pub(crate) struct Entry {
@@ -30,6 +35,26 @@ impl Entry {
             .or(settings.string("name"))
             .or(settings.string("uses"));
         Self { name: name.unwrap_or_default(), offset: member.offset, project: project.map(str::to_owned), settings }
+    }
+
+    /// Continue's `config.json` has each server's settings under `transport`, and gives it no name.
+    fn of_transport(member: &Member) -> Self {
+        let settings = member.node.get("transport").unwrap_or(&member.node).to_value();
+        let entry = Self { name: String::new(), offset: member.offset, project: None, settings };
+        let name = member.node.get("name").and_then(Node::text).map(str::to_owned);
+        Self { name: name.or_else(|| entry.implied_name()).unwrap_or_default(), ..entry }
+    }
+
+    /// Its host, its package or its program. Any other argument may be a key.
+    fn implied_name(&self) -> Option<String> {
+        let host = || Some(url::Url::parse(self.url()?).ok()?.host_str()?.to_owned());
+        let program = || Some(self.command().first()?.split_whitespace().next()?.rsplit(['/', '\\']).next()?.into());
+        host().or_else(|| self.package()).or_else(program)
+    }
+
+    fn package(&self) -> Option<String> {
+        let line = self.command().join(" ");
+        package_run_by(&Vec::from_iter(line.split_whitespace())).map(|(package, _)| package.identifier)
     }
 
     pub fn url(&self) -> Option<&str> {
@@ -120,7 +145,32 @@ pub(crate) fn entries(root: &Node, format: Format) -> Option<Vec<Entry>> {
         let is_section = |all: &Vec<Entry>| all.iter().all(Entry::is_server) && all.iter().any(Entry::is_of_mcp);
         return Some(Vec::from_iter(entries)).filter(is_section);
     }
-    Some(sections.into_iter().flatten().collect())
+    let mut entries = Vec::from_iter(sections.into_iter().flatten());
+    tell_namesakes_apart(&mut entries);
+    Some(entries)
+}
+
+/// A command is known by its name, which two projects may each give to another one. The later gets its project's
+/// name too, or else a number.
+fn tell_namesakes_apart(entries: &mut [Entry]) {
+    let (mut uses, mut names) = (HashMap::<String, usize>::new(), HashMap::new());
+    for entry in entries.iter_mut().filter(|entry| entry.url().is_none() && !entry.is_disabled()) {
+        // A script is its project's own, whereas a package is the same anywhere.
+        let folder = entry.project.clone().filter(|_| entry.package().is_none());
+        let identity = (entry.name.clone(), entry.command(), entry.variables(), folder);
+        let unused_name = || {
+            let project = entry.project.iter().flat_map(|path| path.rsplit(['/', '\\'])).find(|part| !part.is_empty());
+            let name = match project.filter(|_| uses.contains_key(&entry.name)) {
+                Some(project) => format!("{} ({project})", entry.name),
+                None => entry.name.clone(),
+            };
+            match *uses.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1) {
+                1 => name,
+                number => format!("{name} {number}"),
+            }
+        };
+        entry.name = names.entry(identity).or_insert_with(unused_name).clone();
+    }
 }
 
 fn gather(table: &Node, project: Option<&str>, format: Format, sections: &mut Vec<Vec<Entry>>) {
@@ -134,7 +184,7 @@ fn gather(table: &Node, project: Option<&str>, format: Format, sections: &mut Ve
         }
         entry
     };
-    for Member { name, node, .. } in table.members() {
+    for member @ Member { name, node, .. } in table.members() {
         let entries = || Vec::from_iter(node.members().iter().map(entry));
         let is_section = match (name.as_str(), node) {
             (_, Node::Scalar(_)) => false,
@@ -149,6 +199,10 @@ fn gather(table: &Node, project: Option<&str>, format: Format, sections: &mut Ve
         };
         if is_section {
             sections.push(entries());
+        } else if name == CONTINUE_SECTION {
+            sections.push(vec![Entry::of_transport(member)]);
+        } else if name.strip_suffix('s') == Some(CONTINUE_SECTION) {
+            sections.push(node.members().iter().map(Entry::of_transport).collect());
         } else if WRAPPERS.contains(&name.as_str()) {
             gather(node, project, format, sections);
         } else if name == "projects" {

@@ -5,10 +5,10 @@
 use assay_model::{Listing, Package, Protocol};
 use serde_json::json;
 
-use super::{ImportError, LARGEST_WRITTEN, Lines, Spool};
+use super::{ImportError, LARGEST_WRITTEN, Lines, Spool, notes};
 use crate::FILE_SOURCE;
-use crate::client_settings::document::{Format, Node};
-use crate::client_settings::sections::{self, Entry, SECTIONS};
+use crate::client_settings::document::{Format, Node, ParseError};
+use crate::client_settings::sections::{self, CONTINUE_SECTION, Entry, SECTIONS};
 use crate::client_settings::{package_run_by, with_defaults};
 use crate::records::fields::{add_unprobeable, line};
 use crate::records::pointer::Pointer;
@@ -25,16 +25,20 @@ pub(super) fn read(text: &str, spool: &mut Spool) -> Result<bool, ImportError> {
     }
     let root = match format.parse(text) {
         Ok(root) => root,
-        // Several documents are JSON Lines that happen to have the word in them.
-        Err(error) if !names_section || error.is_several_documents => return Ok(false),
+        Err(_) if !names_section => return Ok(false),
+        // These are dumps that happen to have the word in them.
+        Err(ParseError::Syntax(error)) if error.is_several_documents => return Ok(false),
+        Err(ParseError::TooLarge(_)) if format == Format::Json => return Ok(false),
+        Err(ParseError::TooLarge(error)) => return Err(ImportError::Table(error.to_string())),
         Err(error) if format == Format::Json => return Err(ImportError::Syntax(error.to_string())),
         Err(error) => return Err(ImportError::Table(format!("its settings have {error}"))),
     };
     let Some(entries) = sections::entries(&root, format) else {
         return match format {
-            Format::Toml if is_other_settings(&root) => Err(ImportError::Foreign("TOML with no MCP servers")),
-            Format::Yaml if is_other_settings(&root) => Err(ImportError::Foreign("YAML with no MCP servers")),
-            _ => Ok(false),
+            _ if format == Format::Json || !is_other_settings(&root) => Ok(false),
+            _ if notes::read(&root, text, spool)? => Ok(true),
+            Format::Toml => Err(ImportError::Foreign("TOML with no MCP servers")),
+            _ => Err(ImportError::Foreign("YAML with no MCP servers")),
         };
     };
     let mut lines = Lines::of(text);
@@ -58,7 +62,7 @@ fn names_section(text: &str) -> bool {
     };
     let is_opening = |line: &str| line.starts_with("[mcp_servers") || ["mcpServers:", "extensions:"].contains(&line);
     match Format::of(text) {
-        Format::Json => SECTIONS.into_iter().chain(["\"mcp"]).any(opens_object),
+        Format::Json => SECTIONS.into_iter().chain(["\"mcp"]).any(opens_object) || text.contains(CONTINUE_SECTION),
         Format::Toml | Format::Yaml => text.lines().map(str::trim_end).any(is_opening),
     }
 }
@@ -73,6 +77,9 @@ fn is_other_settings(root: &Node) -> bool {
 
 /// Settings that were pasted without their outer braces, or stand in a fence of a Markdown file.
 pub(super) fn read_excerpt(text: &str, spool: &mut Spool) -> Result<bool, ImportError> {
+    if text.len() > LARGEST_WRITTEN {
+        return Ok(false);
+    }
     let (mut lines, mut found) = (Lines::of(text), false);
     let fenced = text.split("```").skip(1).step_by(2).filter_map(|fence| Some(fence.split_once('\n')?.1));
     for excerpt in fenced.chain((!text.contains("```")).then_some(text)) {

@@ -7,6 +7,17 @@ use super::{ImportError, Lines};
 const DELIMITERS: [u8; 4] = *b",;\t|";
 /// How many lines of titles and notes may stand above the header.
 const LONGEST_PREAMBLE: usize = 30;
+const LONGEST_HEADER: usize = 1 << 20;
+/// As many as a spreadsheet has.
+const MOST_COLUMNS: usize = 16_384;
+
+/// Why a text cannot be cut into cells.
+#[derive(Clone, Copy)]
+enum Flaw {
+    /// A quote that does not end with a cell would swallow other rows.
+    OpenQuote,
+    TooWide,
+}
 
 /// A table whose columns are `C`s, or `None` where a heading is not understood.
 pub(super) struct Grid<'a, C> {
@@ -22,7 +33,7 @@ impl<'a, C: Copy> Grid<'a, C> {
     /// The table under the first line whose headings, as `named` reads them, make a header.
     pub fn find(text: &'a str, named: fn(&str) -> Option<C>, is_header: fn(&[C]) -> bool) -> Option<Self> {
         let mut offset = 0;
-        for line in text.split_inclusive('\n').take(LONGEST_PREAMBLE) {
+        for line in text.split_inclusive('\n').take(LONGEST_PREAMBLE).take_while(|line| line.len() <= LONGEST_HEADER) {
             let grid = |delimiter: u8| {
                 let headings = records(&without_padding(line, delimiter).ok()?, delimiter).next()?;
                 let columns: Vec<_> = headings.iter().map(named).collect();
@@ -50,9 +61,12 @@ impl<'a, C: Copy> Grid<'a, C> {
         &self,
         mut visit: impl FnMut(usize, Result<Vec<(C, &str)>, String>) -> Result<(), ImportError>,
     ) -> Result<(), ImportError> {
-        let table = without_padding(&self.text[self.offset..], self.delimiter).map_err(|at| {
+        let table = without_padding(&self.text[self.offset..], self.delimiter).map_err(|(flaw, at)| {
             let line = Lines::of(self.text).number_at(self.offset + at);
-            ImportError::Table(format!("the quotation mark on line {line} is not closed"))
+            ImportError::Table(match flaw {
+                Flaw::OpenQuote => format!("the quotation mark on line {line} is not closed"),
+                Flaw::TooWide => format!("line {line} has over 16,384 cells"),
+            })
         })?;
         let (header_line, mut lines, width) = (self.header_line(), Lines::of(&table), self.columns.len());
         for record in records(&table, self.delimiter).skip(1) {
@@ -98,28 +112,32 @@ fn records(table: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
         .flatten()
 }
 
-/// `table` without the spaces that start cells, which would hide their quotes from the reader. The error is where a
-/// quote opens that does not end with a cell, and so would swallow other rows.
-fn without_padding(table: &str, delimiter: u8) -> Result<String, usize> {
+/// `table` without the spaces that start cells, which would hide their quotes from the reader. A flaw comes with
+/// its offset.
+fn without_padding(table: &str, delimiter: u8) -> Result<String, (Flaw, usize)> {
     let ends_cell = |c: char| c == char::from(delimiter) || c == '\n' || c == '\r';
     let is_padding = |c: char| (c.is_whitespace() || c == '\u{feff}') && !ends_cell(c);
-    let (mut tidy, mut rest) = (String::with_capacity(table.len()), table);
+    let (mut tidy, mut rest, mut column) = (String::with_capacity(table.len()), table, 0);
     while !rest.is_empty() {
         rest = rest.trim_start_matches(is_padding);
         let mut length = 0;
         if rest.starts_with('"') {
-            let opened_at = table.len() - rest.len();
+            let unclosed = (Flaw::OpenQuote, table.len() - rest.len());
             while rest[length..].starts_with('"') {
-                length += rest[length + 1..].find('"').ok_or(opened_at)? + 2;
+                length += rest[length + 1..].find('"').ok_or(unclosed)? + 2;
             }
             let is_whole_cell = rest[length..].trim_start_matches(is_padding).chars().next().is_none_or(ends_cell);
             if !is_whole_cell && rest[..length].contains('\n') {
-                return Err(opened_at);
+                return Err(unclosed);
             }
         }
         length += rest[length..].find(ends_cell).map_or(rest.len() - length, |end| end + 1);
         tidy.push_str(&rest[..length]);
         rest = &rest[length..];
+        column = if tidy.ends_with(char::from(delimiter)) { column + 1 } else { 0 };
+        if column == MOST_COLUMNS {
+            return Err((Flaw::TooWide, table.len() - rest.len()));
+        }
     }
     Ok(tidy)
 }

@@ -3,19 +3,16 @@
 use assay_model::card::Card;
 use assay_model::{Lenient, Listing, text};
 use serde_json::Value;
-use serde_json::value::RawValue;
 
+use super::json_records::records;
 use super::row::Row;
-use super::{ImportError, Lines, Spool, clients, strict_json};
+use super::{ImportError, Lines, Spool, bookmarks, clients, strict_json};
 use crate::files::{Files, Unread, Whose};
 use crate::records::card::read_card;
 use crate::records::fields::{key, line, skills};
 use crate::records::server::{OFFICIAL_META, PULSE_META, add_remote, in_current_spelling, read_server};
 use crate::records::{manifest, registration, secrets};
-use crate::{FILE_SOURCE, SOURCES, page};
-
-/// Where the pages of sources keep their entries.
-const PAGE_FIELDS: [&str; 7] = ["servers", "agents", "entries", "items", "resources", "data", "objects"];
+use crate::{FILE_SOURCE, SOURCES};
 
 pub(super) fn read(text: &str, spool: &mut Spool) -> Result<(), ImportError> {
     if clients::read(text, spool)? {
@@ -23,11 +20,9 @@ pub(super) fn read(text: &str, spool: &mut Spool) -> Result<(), ImportError> {
     }
     let text = strict_json(text);
     let mut lines = Lines::of(&text);
-    for entry in records(&text)? {
-        let line = lines.number_of(entry);
-        let json = assay_model::parse_json(entry.as_bytes());
-        let json = json.map_err(|error| format!("it is not valid JSON ({error})").replace("line 1 ", ""));
-        match json.and_then(|json| recognise(&in_current_spelling(json))) {
+    for record in records(&text)? {
+        let line = lines.number_of(record.text);
+        match record.parse().and_then(|json| recognise(&in_current_spelling(json), record.under)) {
             Ok((listings, raw)) => listings.into_iter().try_for_each(|listing| spool.add(line, Ok(listing), &raw))?,
             Err(reason) => spool.add(line, Err(reason), "")?,
         }
@@ -35,51 +30,8 @@ pub(super) fn read(text: &str, spool: &mut Spool) -> Result<(), ImportError> {
     Ok(())
 }
 
-/// Each document, or its members where it is an array or a page.
-pub(super) fn records(text: &str) -> Result<Vec<&str>, ImportError> {
-    let members =
-        |document| entries(document).map_or(vec![document], |all| all.into_iter().map(RawValue::get).collect());
-    Ok(documents(text)?.into_iter().flat_map(members).collect())
-}
-
-/// One document, several in a row, or lines of which some may be broken.
-fn documents(text: &str) -> Result<Vec<&str>, ImportError> {
-    let whole: Result<Vec<&RawValue>, _> = serde_json::Deserializer::from_str(text).into_iter().collect();
-    match whole {
-        Ok(documents) if documents.is_empty() => Err(ImportError::Empty),
-        Ok(documents) => Ok(documents.into_iter().map(RawValue::get).collect()),
-        Err(error) => {
-            // Files that were joined together have a byte-order mark at each seam.
-            let lines: Vec<&str> = text
-                .lines()
-                .map(|line| line.trim_start_matches('\u{feff}').trim())
-                .filter(|line| !line.is_empty())
-                .collect();
-            let whole_lines = lines
-                .iter()
-                .filter(|line| line.starts_with('{') && serde_json::from_str::<&RawValue>(line).is_ok())
-                .count();
-            let opens_a_document = lines.first().is_some_and(|line| *line == "{" || line.starts_with('['));
-            if whole_lines > 0 && !opens_a_document { Ok(lines) } else { Err(ImportError::Syntax(error.to_string())) }
-        }
-    }
-}
-
-/// The members of an array, or of a source's page.
-fn entries(document: &str) -> Option<Vec<&RawValue>> {
-    let in_page =
-        |field: &&str| document.contains(&format!("\"{field}\"")).then(|| page::split(document, field).ok()).flatten();
-    let is_page = |(entries, envelope): &(Vec<_>, Value)| {
-        // An OpenAPI document has `servers` too.
-        !has_any(envelope, &["name", "openapi"]) && (!entries.is_empty() || envelope["identifier"].is_null())
-    };
-    serde_json::from_str(document)
-        .ok()
-        .or_else(|| PAGE_FIELDS.iter().find_map(in_page).filter(is_page).map(|(entries, _)| entries))
-}
-
-/// A record's listings, and what is kept of it.
-fn recognise(json: &Value) -> Result<(Vec<Listing>, String), String> {
+/// A record's listings, and what is kept of it. `under` is the field of the page that it stands in.
+fn recognise(json: &Value, under: Option<&str>) -> Result<(Vec<Listing>, String), String> {
     let files = Files::new(None);
     let filed = |source: &str, key: Option<String>, outcome: Result<Vec<Listing>, Unread>| match outcome {
         Ok(listings) if !listings.is_empty() => {
@@ -118,7 +70,12 @@ fn recognise(json: &Value) -> Result<(Vec<Listing>, String), String> {
         secrets::scrub(&mut json);
         return Ok((vec![read_card(if json["card"].is_object() { &json["card"] } else { &json })?], json.to_string()));
     } else {
-        let (listing, raw) = Row::of_json(json).ok_or("it is no kind of listing that Assay knows")?.into_record();
+        let row = Row::of_json(json).ok_or("it is no kind of listing that Assay knows")?;
+        let fields = Vec::from_iter(json.as_object().into_iter().flatten().map(|(name, _)| name.as_str()));
+        if !matches!(under, Some("agents" | "servers")) && bookmarks::are_fields_of_link(&fields) {
+            bookmarks::require_agent(&row)?;
+        }
+        let (listing, raw) = row.into_record();
         // A list of bare names has been read as tags.
         let skills = skills(json.list("tools").iter().filter(|tool| tool.is_object()));
         return Ok((vec![Listing { skills, ..listing? }], raw));

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use assay_model::TooManyValues;
 use serde_json::json;
 
 use super::{ImportError, Spool};
@@ -12,20 +13,20 @@ use crate::records::secrets::{is_code, without_keys};
 
 /// Whether Markdown lists servers outside its fences, so that settings inside them are only examples.
 pub(super) fn is_of_servers(text: &str) -> bool {
-    let items = if text.contains("```") { markdown::items(text) } else { Vec::new() };
+    let items = if text.contains("```") { markdown_items(text).unwrap_or_default() } else { Vec::new() };
     let is_endpoint = |item: &&Item| Pointer::of_item(item).is_some_and(|it| evident_protocol(&it.url).is_some());
     let endpoints = Vec::from_iter(items.iter().filter(is_endpoint));
     endpoints.len() > 1 || endpoints.iter().any(|item| item.address_cell().is_some())
 }
 
 pub(super) fn read(text: &str, spool: &mut Spool) -> Result<(), ImportError> {
-    let items = markdown::items(text);
+    let items = markdown_items(text)?;
     let pointers: Vec<(usize, Pointer)> =
         items.iter().filter_map(|item| Some((item.line, Pointer::of_item(item)?))).collect();
     let bare = text
         .lines()
         .filter(|line| line.split_whitespace().next().is_some_and(|word| markdown::urls(word).next().is_some()));
-    if pointers.len() <= bare.count() {
+    if pointers.len() <= bare.take(pointers.len()).count() {
         return read_urls(text, spool);
     }
     // A list that is mostly of repositories links to articles and videos too, and those must not be probed.
@@ -50,19 +51,29 @@ pub(super) fn read(text: &str, spool: &mut Spool) -> Result<(), ImportError> {
     Ok(())
 }
 
+/// A plain list of URLs may be too long for the parser of Markdown, and has no items.
+fn markdown_items(text: &str) -> Result<Vec<Item>, ImportError> {
+    let is_marked_up = |line: &str| line.trim_start().starts_with(['|', '-', '*', '+']) || line.contains("](");
+    match TooManyValues::check(text.as_bytes(), b"\n\r\\*_[]<>`|&!") {
+        Ok(()) => Ok(markdown::items(text)),
+        Err(_) if !text.lines().take(200).any(is_marked_up) => Ok(Vec::new()),
+        Err(_) => Err(ImportError::Table("it has over a million lines and marks of Markdown; split it".to_owned())),
+    }
+}
+
 /// One URL on each line, with any words beside it as the name. `#` starts a comment.
 fn read_urls(text: &str, spool: &mut Spool) -> Result<(), ImportError> {
     let lines = text.lines().map(|line| line.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')).zip(1..);
     let lines = lines.filter(|(line, _)| !line.is_empty() && !line.starts_with('#') && !line.starts_with("//"));
-    let lines: Vec<(&str, usize)> = lines
-        .map(|(line, number)| (line.split(" #").next().unwrap_or(line).trim_end_matches([',', ';', ' ', '\t']), number))
-        .collect();
+    let lines = lines.map(|(line, number)| {
+        (line.split(" #").next().unwrap_or(line).trim_end_matches([',', ';', ' ', '\t']), number)
+    });
 
     let is_row = |line: &str| {
         let cells = line.split('?').next().unwrap_or_default().split([',', ';', '\t']);
         cells.filter(|cell| !cell.trim().is_empty()).count() > 1 + usize::from(line.contains('\t'))
     };
-    let with_urls = || lines.iter().filter(|(line, _)| line.contains("://"));
+    let with_urls = || lines.clone().filter(|(line, _)| line.contains("://"));
     if with_urls().count() == 0 {
         return Err(ImportError::Unrecognised);
     } else if let Some((_, number)) =
@@ -71,9 +82,9 @@ fn read_urls(text: &str, spool: &mut Spool) -> Result<(), ImportError> {
         let advice = "no line above it is a header with a `url` or `endpoint` column, such as `name,url,description`";
         return Err(ImportError::Table(format!("line {number} looks like a row of a table, but {advice}")));
     }
-    let is_prose = with_urls().count() * 2 < lines.len();
+    let is_prose = with_urls().count() * 2 < lines.clone().count();
     for (line, number) in lines {
-        match markdown::urls(line).collect::<Vec<_>>()[..] {
+        match markdown::urls(line).take(2).collect::<Vec<_>>()[..] {
             _ if is_assignment(line) => {
                 spool.add(number, Err("it sets a variable, and lists no agent".to_owned()), "")?
             }
@@ -109,7 +120,7 @@ fn is_in_sentence(line: &str, url: &str, is_prose: bool) -> bool {
     line.replace(url, "").split_whitespace().count() > if is_prose { 3 } else { 11 }
 }
 
-fn add(spool: &mut Spool, line: usize, pointer: Pointer) -> std::io::Result<()> {
+pub(super) fn add(spool: &mut Spool, line: usize, pointer: Pointer) -> Result<(), ImportError> {
     if pointer.name.as_deref().is_some_and(is_code) {
         return spool.add(line, Err("it looks like a command or settings, which may hold a key".to_owned()), "");
     }

@@ -1,11 +1,14 @@
 //! Files of listings or of signals, recognised by their content.
 
+mod bookmarks;
 mod clients;
 mod date;
 mod decode;
 mod grid;
 mod json;
+mod json_records;
 mod lists;
+mod notes;
 mod number;
 mod row;
 mod signals;

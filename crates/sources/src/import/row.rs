@@ -42,7 +42,6 @@ pub(super) struct Row(pub BTreeMap<Column, String>);
 impl Column {
     /// Whatever its case, spaces and punctuation, and with or without `agent` or `server` in front.
     pub fn named(heading: &str) -> Option<Self> {
-        let letters = |text: &str| text.to_lowercase().chars().filter(char::is_ascii_alphanumeric).collect::<String>();
         if ["docs", "documentation"].iter().any(|word| letters(heading).contains(word)) {
             return None;
         }
@@ -172,9 +171,8 @@ impl Row {
 }
 
 /// What a word for a protocol or a transport says of each. `None` for one that is neither.
-fn protocol_of(word: &str) -> Option<(Option<Protocol>, Option<Transport>)> {
-    let letters: String = word.to_lowercase().chars().filter(char::is_ascii_alphanumeric).collect();
-    Some(match letters.as_str() {
+pub(super) fn protocol_of(word: &str) -> Option<(Option<Protocol>, Option<Transport>)> {
+    Some(match letters(word).as_str() {
         "sse" | "mcpsse" | "httpsse" => (Some(Protocol::Mcp), Some(Transport::Sse)),
         "streamablehttp" | "stdio" | "modelcontextprotocol" => (Some(Protocol::Mcp), None),
         "agent2agent" | "agenttoagent" => (Some(Protocol::A2a), None),
@@ -183,4 +181,9 @@ fn protocol_of(word: &str) -> Option<(Option<Protocol>, Option<Transport>)> {
         letters if letters.starts_with("a2a") => (Some(Protocol::A2a), None),
         _ => return None,
     })
+}
+
+/// In lower case, and without spaces and punctuation.
+pub(super) fn letters(text: &str) -> String {
+    text.to_lowercase().chars().filter(char::is_ascii_alphanumeric).collect()
 }

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use assay_model::{Signal, Skipped, Tally, text};
 use jiff::Timestamp;
-use serde_json::{Map, Value};
+use serde_json::Value;
 use strum::{VariantArray, VariantNames};
 
 use super::date::Order;
 use super::grid::Grid;
-use super::{ImportError, Lines, json, number, row, strict_json};
+use super::{ImportError, Lines, json_records, number, row, strict_json};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct SignalRow {
@@ -56,6 +56,16 @@ pub fn read_signals(text: &str) -> Result<Option<SignalRows>, ImportError> {
     let order = Order::of(cells.filter(|(column, _)| *column == Column::Time).map(|(_, cell)| cell.as_str()));
     written.into_iter().for_each(|row| read.add(row, order));
     Ok(Some(read))
+}
+
+/// All rows are held at once, since their dates are read together.
+fn hold(rows: &mut Vec<WrittenRow>, row: WrittenRow) -> Result<(), ImportError> {
+    const MOST_IN_A_SPREADSHEET: usize = 1 << 20;
+    if rows.len() == MOST_IN_A_SPREADSHEET {
+        return Err(ImportError::Table("it has over 1,048,576 rows of signals; split it".to_owned()));
+    }
+    rows.push(row);
+    Ok(())
 }
 
 fn is_header(columns: &[Column]) -> bool {
@@ -115,15 +125,15 @@ impl SignalRows {
         };
         let text = strict_json(text);
         let (mut lines, mut rows) = (Lines::of(&text), Vec::new());
-        for record in json::records(&text).unwrap_or_default() {
-            let fields = serde_json::from_str::<Map<String, Value>>(record).unwrap_or_default();
+        for record in json_records::records(&text).into_iter().flatten() {
+            let fields = if let Ok(Value::Object(fields)) = record.parse() { fields } else { Default::default() };
             let cells: Vec<_> =
                 fields.iter().filter_map(|(name, value)| Some((Column::named(name)?, written(value)))).collect();
             if rows.is_empty() && !is_header(&cells.iter().map(|(column, _)| *column).collect::<Vec<_>>()) {
                 return Ok(None);
             }
             fields.keys().try_for_each(|name| self.check_heading(name))?;
-            rows.push((lines.number_of(record), Ok(cells)));
+            hold(&mut rows, (lines.number_of(record.text), Ok(cells)))?;
         }
         Ok(Some(rows).filter(|rows| !rows.is_empty()))
     }
@@ -135,8 +145,7 @@ impl SignalRows {
         grid.each_row(|line, cells| {
             let owned =
                 |cells: Vec<(Column, &str)>| cells.into_iter().map(|(it, cell)| (it, cell.to_owned())).collect();
-            rows.push((line, cells.map(owned)));
-            Ok(())
+            hold(&mut rows, (line, cells.map(owned)))
         })?;
         Ok(Some(rows))
     }

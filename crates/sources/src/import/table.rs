@@ -2,7 +2,7 @@
 
 use super::grid::Grid;
 use super::row::{Column, Row};
-use super::{ImportError, Spool};
+use super::{ImportError, Spool, bookmarks};
 
 /// False if the text has no header that names a column of URLs.
 pub(super) fn read(text: &str, spool: &mut Spool) -> Result<bool, ImportError> {
@@ -20,18 +20,22 @@ pub(super) fn read(text: &str, spool: &mut Spool) -> Result<bool, ImportError> {
         .zip(&grid.columns)
         .filter(|(heading, column)| column.is_none() && !heading.is_empty() && !is_ours);
     spool.ignored_columns = unknown.map(|(heading, _)| assay_model::text::excerpt(heading, 60)).collect();
+    let is_of_links = bookmarks::are_headings_of_links(&Vec::from_iter(&grid.headings));
     grid.each_row(|line, cells| {
         let row = cells.and_then(|cells| {
             let mut row = Row::default();
             for (column, cell) in cells {
                 row.set(column, &if is_ours { without_guards(cell) } else { cell.to_owned() });
             }
+            if is_of_links {
+                bookmarks::require_agent(&row)?;
+            }
             let is_place =
                 |column: &Column| column.is_address() || matches!(column, Column::Repository | Column::Handle);
             if row.0.keys().any(is_place) { Ok(row) } else { Err("it has no URL".to_owned()) }
         });
         let (listing, raw) = row.map_or_else(|reason| (Err(reason), String::new()), Row::into_record);
-        Ok(spool.add(line, listing, &raw)?)
+        spool.add(line, listing, &raw)
     })?;
     Ok(true)
 }

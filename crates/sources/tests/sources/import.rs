@@ -183,3 +183,11 @@ proptest! {
         prop_assert!(keys.len() as u64 + batch.left_out.read >= 3);
     }
 }
+
+#[test]
+fn sorted_by_address_listings_of_one_url_keep_their_order() {
+    let at = |name, host| entry(name, json!({"remotes": [{"type": "sse", "url": format!("https://{host}.example/")}]}));
+    let mut listings = read_listings(&format!("{}\n{}\n{}\n", at("z", "b"), at("y", "a"), at("x", "b"))).unwrap();
+    listings.sort_by_address();
+    assert_eq!(Vec::from_iter(listings.map(|filed| filed.unwrap().line)), [2, 1, 3]);
+}

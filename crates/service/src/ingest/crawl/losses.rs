@@ -1,9 +1,12 @@
 //! Noticing that a source has changed, from a field that its entries had and that none of them has now.
 
+use std::collections::{HashMap, HashSet};
+
 use assay_model::{Listing, ListingState};
 
-/// So many entries do not lose the same field at once by their authors' choice.
-const FEWEST_WITNESSES: usize = 5;
+/// So many entries, of so many publishers, do not lose the same field at once by their authors' choice.
+const MANY_ENTRIES: usize = 5;
+const MANY_PUBLISHERS: usize = 3;
 
 type Field = (&'static str, fn(&Listing) -> bool);
 
@@ -17,25 +20,73 @@ const FIELDS: [Field; 7] = [
     ("times of change", |listing| listing.updated_at.is_some()),
 ];
 
-/// The fields that no entry of one crawl has had so far.
-pub(super) struct Losses(Vec<Field>);
+/// What the entries of one crawl have shown so far.
+pub(super) struct Losses {
+    /// The fields that none has had.
+    missing: Vec<Loss>,
+    /// Of all the entries. Only the first few matter.
+    publishers: HashSet<String>,
+    /// Whether the source's first pages have been read for comparison.
+    pub is_compared: bool,
+}
+
+struct Loss {
+    field: Field,
+    /// The keys of the entries that had it, each with its publisher.
+    witnesses: HashMap<String, String>,
+}
 
 impl Default for Losses {
     fn default() -> Self {
-        Self(FIELDS.to_vec())
+        let missing = FIELDS.map(|field| Loss { field, witnesses: HashMap::new() }).into();
+        Self { missing, publishers: HashSet::new(), is_compared: false }
     }
 }
 
 impl Losses {
-    /// Takes in a page, and says whether it is worth comparing with what is stored.
-    pub fn may_be_in(&mut self, page: &[&Listing]) -> bool {
-        self.0.retain(|(_, has)| !page.iter().any(|listing| has(listing)));
-        !self.0.is_empty() && page.iter().filter(|it| it.state != ListingState::Deleted).count() >= FEWEST_WITNESSES
+    /// Takes in a page, and gives the keys of the entries that are worth comparing with what is stored.
+    pub fn note_page<'a>(&mut self, page: &[&'a Listing]) -> Vec<&'a str> {
+        self.missing.retain(|Loss { field: (_, has), .. }| !page.iter().any(|listing| has(listing)));
+        let live = page.iter().filter(|listing| listing.state != ListingState::Deleted && !self.missing.is_empty());
+        live.map(|listing| listing.key.as_str()).collect()
     }
 
-    /// The first field that the same page's entries had, as they are `stored`.
-    pub fn since(&self, stored: &[Listing]) -> Option<&'static str> {
-        let was_common = |(_, has): &&Field| stored.iter().filter(|listing| has(listing)).count() >= FEWEST_WITNESSES;
-        self.0.iter().find(was_common).map(|(name, _)| *name)
+    /// Takes in those entries as they are stored.
+    pub fn note_stored(&mut self, stored: &[Listing]) {
+        for listing in stored {
+            if self.publishers.len() < MANY_PUBLISHERS {
+                self.publishers.insert(publisher(listing).to_owned());
+            }
+            for loss in self.missing.iter_mut().filter(|Loss { field: (_, has), .. }| has(listing)) {
+                loss.witnesses.insert(listing.key.clone(), publisher(listing).to_owned());
+            }
+        }
     }
+
+    /// A field that too many have lost for that to be chance.
+    pub fn certain(&self) -> Option<&'static str> {
+        self.lost_by(MANY_ENTRIES, MANY_PUBLISHERS)
+    }
+
+    /// Whether some entry has lost a field, which may be its author's doing or the source's.
+    pub fn is_in_doubt(&self) -> bool {
+        self.certain().is_none() && self.lost_by(1, 1).is_some()
+    }
+
+    /// The verdict when no more entries are read. A source that is small, or has one publisher, has few witnesses.
+    pub fn likely(&self, is_whole_source: bool) -> Option<&'static str> {
+        self.lost_by(if is_whole_source { 2 } else { MANY_ENTRIES }, self.publishers.len().min(2))
+    }
+
+    fn lost_by(&self, entries: usize, publishers: usize) -> Option<&'static str> {
+        let is_lost = |loss: &&Loss| {
+            loss.witnesses.len() >= entries && loss.witnesses.values().collect::<HashSet<_>>().len() >= publishers
+        };
+        self.missing.iter().find(is_lost).map(|loss| loss.field.0)
+    }
+}
+
+fn publisher(listing: &Listing) -> &str {
+    let host = || Some(listing.targets.first()?.url.party());
+    listing.provider.as_deref().or(listing.verified_domain.as_deref()).or_else(host).unwrap_or(&listing.key)
 }

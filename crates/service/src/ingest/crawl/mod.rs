@@ -23,6 +23,8 @@ use crate::{Error, Progress, Result, SourceSettings};
 const BENEFIT_OF_DOUBT: Duration = Duration::from_hours(7 * 24);
 /// More than this many, and more than half of a source's, are more likely its fault than gone.
 const FEW_VANISHED: usize = 10;
+/// From a source's start, to see whether its other entries have lost a field too.
+const MOST_PAGES_COMPARED: usize = 3;
 
 #[derive(Debug, Serialize)]
 pub struct CrawlReport {
@@ -142,17 +144,41 @@ impl Ingest {
         Ok(origins.into_iter().collect())
     }
 
+    /// Why a page must not be stored, if the source seems to have changed.
     async fn loss_in(&self, source: &SourceSettings, batch: &Batch, losses: &mut Losses) -> Result<Option<String>> {
-        let listings = Vec::from_iter(batch.records.iter().map(|record| &record.listing));
-        if self.settings.accept_losses || !losses.may_be_in(&listings) {
+        if self.settings.accept_losses {
             return Ok(None);
         }
-        let stored =
-            self.store.live_listings(&source.name, listings.iter().map(|it| it.key.as_str()).collect()).await?;
-        Ok(losses.since(&stored).map(|field| {
+        self.compare_with_stored(source, batch, losses).await?;
+        let mut lost = losses.certain();
+        // A few changed entries cannot show whose doing a loss is, but the source's other entries can.
+        if losses.is_in_doubt() && !losses.is_compared && !source.kind.about().visits_hosts {
+            losses.is_compared = true;
+            let (context, policy) =
+                (source.context(self.clock.now())?, self.settings.crawl_policy(self.settings.page_pause(source)));
+            let mut others = Crawl::new(source.kind, context, &self.client, policy, None, Sightings::new());
+            for _ in 0..MOST_PAGES_COMPARED {
+                match others.next_page().await {
+                    Ok(Some(page)) => self.compare_with_stored(source, &page, losses).await?,
+                    Ok(None) => break,
+                    Err(error) => return Ok(Some(explain(&error, source))),
+                }
+                if !losses.is_in_doubt() {
+                    break;
+                }
+            }
+            lost = losses.likely(others.cursor().is_none());
+        }
+        Ok(lost.map(|field| {
             let advice = "If that is meant, crawl it once with `--set crawl.accept_losses=true`";
             format!("its entries have lost their {field}, so it may have changed, and they were not stored. {advice}")
         }))
+    }
+
+    async fn compare_with_stored(&self, source: &SourceSettings, batch: &Batch, losses: &mut Losses) -> Result<()> {
+        let keys = losses.note_page(&Vec::from_iter(batch.records.iter().map(|record| &record.listing)));
+        losses.note_stored(&self.store.live_listings(&source.name, keys).await?);
+        Ok(())
     }
 
     async fn take(&self, Batch { records, left_out, seen, doubt }: Batch, state: &mut CrawlState) -> Result<Sightings> {

@@ -66,7 +66,7 @@ async fn replaying(folder: &Path, mut settings: Settings) -> Result<Settings, Fa
             settings.collectors.push(collector);
         }
     }
-    settings.net.policy.offline = true;
+    (settings.net.policy.offline, settings.net.name_servers) = (true, Vec::new());
     Ok(settings)
 }
 

@@ -1,8 +1,8 @@
 //! Every setting.
 
 use super::values::{
-    self, ADDRESS, CONTACT, COUNT, FLAG, HOSTS, JSON_OBJECT, LEVEL, PATH, PATHS, PAUSE, POINTS, POSITIVE, RANGES, RATE,
-    SECRET_PLACE, SECRET_URL, SHARE, SIZE, TEXT, TIME, URL, URL_OR_PLACE, WALLET, WALLETS, WORDS,
+    self, ADDRESS, CONTACT, COUNT, FLAG, HOSTS, JSON_OBJECT, LEVEL, NAME_SERVERS, PATH, PATHS, PAUSE, POINTS, POSITIVE,
+    RANGES, RATE, SECRET_PLACE, SECRET_URL, SHARE, SIZE, TEXT, TIME, URL, URL_OR_PLACE, WALLET, WALLETS, WORDS,
 };
 use super::{Config, PREFIX};
 
@@ -85,7 +85,18 @@ pub fn all_keys(config: &Config) -> Vec<Key> {
             server.registry_origins,
             "The origins of the editors that may read it from there."
         ),
-        key!("offline", FLAG, service.net.policy.offline, "Contact nothing but loopback: no DNS, no proxy."),
+        key!(
+            "offline",
+            FLAG,
+            service.net.policy.offline,
+            "Contact nothing but loopback. No name is looked up, unless all `name_servers` are there."
+        ),
+        key!(
+            "name_servers",
+            NAME_SERVERS,
+            service.net.name_servers,
+            "The DNS servers that probes, crawls and other HTTP requests use. Unset, they are the system's."
+        ),
         key!("allow", RANGES, service.net.policy.allow, "Private ranges that strangers' URLs may reach."),
         key!(
             "contact",
@@ -345,6 +356,18 @@ pub fn all_keys(config: &Config) -> Vec<Key> {
         key!("limits.page_size", SIZE, service.page_limits.bytes, "The largest registry page."),
         key!("limits.page_time", TIME, service.page_limits.time, "The longest wait for one registry page."),
         key!("limits.request_size", SIZE, server.request_size, "The largest request body that the server reads."),
+        key!(
+            "limits.request_memory",
+            SIZE,
+            server.request_memory,
+            "The most that all request bodies of over 16 KiB may take together. Further ones wait."
+        ),
+        key!(
+            "limits.connections",
+            POSITIVE,
+            server.connections,
+            "The most clients' connections, and never over half of the open files allowed. Further ones wait."
+        ),
         key!(
             "limits.request_time",
             TIME,

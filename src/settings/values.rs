@@ -161,6 +161,18 @@ pub(super) const ADDRESS: Kind<SocketAddr> = Kind {
     show: SocketAddr::to_string,
 };
 
+pub(super) const NAME_SERVERS: Kind<Vec<SocketAddr>> = Kind {
+    read: |text| {
+        let server = |one: &String| {
+            one.parse()
+                .or_else(|_| one.parse().map(|address| SocketAddr::new(address, 53)))
+                .map_err(|_| expected("an address, such as 10.0.0.2 or 10.0.0.2:5353", one))
+        };
+        (WORDS.read)(text)?.iter().map(server).collect()
+    },
+    show: |servers| servers.iter().map(SocketAddr::to_string).collect::<Vec<_>>().join(","),
+};
+
 pub(super) const RANGES: Kind<Vec<IpNet>> = Kind {
     read: |text| {
         let range = |one: &str| {

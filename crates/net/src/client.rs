@@ -1,4 +1,4 @@
-use std::net::IpAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -24,11 +24,28 @@ pub struct Config {
     pub max_redirects: usize,
     /// Trusted beside the system's certificates.
     pub extra_roots: Vec<CertificateDer<'static>>,
+    /// Asked in place of the system's.
+    pub name_servers: Vec<SocketAddr>,
+}
+
+impl Config {
+    /// Offline, only name servers that were named, and are on loopback, are asked.
+    pub fn looks_names_up(&self) -> bool {
+        let is_local = |server: &SocketAddr| server.ip().is_loopback();
+        !self.policy.offline || (!self.name_servers.is_empty() && self.name_servers.iter().all(is_local))
+    }
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { policy: Policy::default(), contact: None, trust_proxy: false, max_redirects: 5, extra_roots: Vec::new() }
+        Self {
+            policy: Policy::default(),
+            contact: None,
+            trust_proxy: false,
+            max_redirects: 5,
+            extra_roots: Vec::new(),
+            name_servers: Vec::new(),
+        }
     }
 }
 
@@ -55,7 +72,7 @@ impl Client {
         let with_contact = config.contact.as_ref().and_then(|contact| format!("{PRODUCT} (+{contact})").parse().ok());
         Self(Arc::new(Shared {
             user_agent: with_contact.unwrap_or(HeaderValue::from_static(PRODUCT)),
-            dns: Dns::default(),
+            dns: Dns::new(config.name_servers.clone()),
             tls: Tls::new(config.extra_roots.clone()),
             proxies: Proxies::from_env(),
             recorder: OnceLock::new(),
@@ -86,8 +103,17 @@ impl Client {
         self.0.proxies.for_target(&self.0.config.policy, url).map(|proxy| proxy.url)
     }
 
+    /// Whether this machine names a proxy for `url`, even one that offline mode does not use.
+    pub fn is_behind_proxy(&self, url: &Url) -> bool {
+        self.0.proxies.covers(url)
+    }
+
     pub async fn resolve(&self, host: &str) -> Result<Vec<IpAddr>, Error> {
-        if self.0.config.policy.offline { Err(Error::Offline(host.to_owned())) } else { self.0.dns.resolve(host).await }
+        if self.0.config.looks_names_up() {
+            self.0.dns.resolve(host).await
+        } else {
+            Err(Error::Offline(host.to_owned()))
+        }
     }
 
     /// How many certificate authorities are trusted.

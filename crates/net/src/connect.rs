@@ -103,7 +103,11 @@ impl Shared {
         deadline: Deadline,
         contact: &mut Contact,
     ) -> Result<Connection, Error> {
-        self.config.policy.check_url(url)?;
+        match self.config.policy.check_url(url) {
+            // Its addresses are checked in its place.
+            Err(Error::Offline(_)) if url.domain().is_some() && self.config.looks_names_up() => {}
+            checked => checked?,
+        }
         if (self.is_blocked.read())(url) {
             return Err(Error::Blocked(url.host_str().unwrap_or_default().to_owned()));
         }
@@ -112,19 +116,15 @@ impl Shared {
         let mut stream: Stream = if let Some(proxy) = &proxy {
             if literal_addresses(url).is_some() || !(trusted || self.config.trust_proxy) {
                 // The proxy may dial any of the host's addresses, so every one must pass.
-                let addresses = match self.addresses(url, deadline, contact).await {
-                    Err(error) => {
-                        return deadline.limit(Phase::Dns, async { Err(self.dns.attribute(error).await) }).await;
-                    }
-                    Ok(addresses) => addresses,
-                };
+                let addresses = self.addresses_of_target(url, deadline, contact).await?;
                 addresses.iter().try_for_each(|address| self.config.policy.check_address(*address, trusted))?;
                 contact.address = addresses.first().copied();
             }
             let reach = deadline.time(Phase::Connect, &mut contact.connect, self.through(proxy, url, deadline));
             reach.await.map_err(|error| if error.is_ours() { error } else { Error::Proxy(error.to_string()) })?
         } else {
-            let addresses = self.config.policy.admit(&self.addresses(url, deadline, contact).await?, trusted)?;
+            let addresses =
+                self.config.policy.admit(&self.addresses_of_target(url, deadline, contact).await?, trusted)?;
             let dial = transport::dial(&addresses, url.port_or_known_default().unwrap_or(80));
             let (stream, address) = deadline.time(Phase::Connect, &mut contact.connect, dial).await?;
             contact.address = Some(address);
@@ -150,6 +150,20 @@ impl Shared {
             forwarder: proxy.filter(|_| !secure),
             driver: tokio::spawn(driver),
         })
+    }
+
+    async fn addresses_of_target(
+        &self,
+        url: &Url,
+        deadline: Deadline,
+        contact: &mut Contact,
+    ) -> Result<Vec<IpAddr>, Error> {
+        match self.addresses(url, deadline, contact).await {
+            Err(error) if self.proxies.covers(url) => {
+                deadline.limit(Phase::Dns, async { Err(self.dns.attribute(error).await) }).await
+            }
+            found => found,
+        }
     }
 
     async fn addresses(&self, url: &Url, deadline: Deadline, contact: &mut Contact) -> Result<Vec<IpAddr>, Error> {

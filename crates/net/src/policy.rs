@@ -33,7 +33,7 @@ pub fn same_origin(a: &Url, b: &Url) -> bool {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Policy {
-    /// No DNS, no proxy, and no connection but to loopback.
+    /// Nothing is sent but to loopback.
     pub offline: bool,
     /// Ranges that strangers' URLs may reach although they are not public.
     pub allow: Vec<IpNet>,

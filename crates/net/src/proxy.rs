@@ -28,7 +28,11 @@ impl Proxies {
         Self { matcher: Matcher::from_env(), takes_loopback: ["NO_PROXY", "no_proxy"].into_iter().any(names_loopback) }
     }
 
-    /// The proxy that `target` goes through. Offline, both must be on loopback.
+    pub fn covers(&self, target: &Url) -> bool {
+        self.for_target(&Policy::default(), target).is_some()
+    }
+
+    /// The proxy that `target` goes through. Offline, both must be on loopback, so a proxy is never given a name.
     pub fn for_target(&self, policy: &Policy, target: &Url) -> Option<Proxy> {
         let may_be_proxied = if is_loopback(target) { self.takes_loopback } else { !policy.offline };
         if !may_be_proxied {

@@ -5,7 +5,8 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use hickory_resolver::TokioResolver;
-use hickory_resolver::config::LookupIpStrategy;
+use hickory_resolver::config::{LookupIpStrategy, NameServerConfig, ResolverConfig};
+use hickory_resolver::net::runtime::TokioRuntimeProvider;
 use hickory_resolver::net::{DnsError, NetError};
 use hickory_resolver::proto::op::ResponseCode;
 use tokio::io::{AsyncRead, AsyncWrite};
@@ -21,11 +22,18 @@ pub(crate) trait Duplex: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Duplex for T {}
 pub(crate) type Stream = Box<dyn Duplex>;
 
-/// The system's resolver, set up on first use so that an offline run never touches it.
-#[derive(Default)]
-pub(crate) struct Dns(OnceLock<TokioResolver>);
+pub(crate) struct Dns {
+    /// With none, they are the system's.
+    servers: Vec<SocketAddr>,
+    /// Set up on first use, so that an offline run never touches the system's.
+    resolver: OnceLock<TokioResolver>,
+}
 
 impl Dns {
+    pub fn new(servers: Vec<SocketAddr>) -> Self {
+        Self { servers, resolver: OnceLock::new() }
+    }
+
     pub async fn resolve(&self, host: &str) -> Result<Vec<IpAddr>, Error> {
         let lookup = async { self.resolver()?.lookup_ip(host).await };
         match lookup.await {
@@ -51,17 +59,29 @@ impl Dns {
 
     /// A failure is not kept: a laptop that starts with no network may get one later.
     fn resolver(&self) -> Result<&TokioResolver, NetError> {
-        if let Some(resolver) = self.0.get() {
+        if let Some(resolver) = self.resolver.get() {
             return Ok(resolver);
         }
         let build = || {
-            let mut builder = TokioResolver::builder_tokio()?;
+            let mut builder = match &self.servers[..] {
+                [] => TokioResolver::builder_tokio()?,
+                servers => TokioResolver::builder_with_config(config_of(servers), TokioRuntimeProvider::default()),
+            };
             builder.options_mut().ip_strategy = LookupIpStrategy::Ipv4AndIpv6;
             builder.build()
         };
         let resolver = build().map_err(|error| NetError::Msg(error.to_string()))?;
-        Ok(self.0.get_or_init(|| resolver))
+        Ok(self.resolver.get_or_init(|| resolver))
     }
+}
+
+fn config_of(servers: &[SocketAddr]) -> ResolverConfig {
+    let of_server = |address: &SocketAddr| {
+        let mut server = NameServerConfig::udp_and_tcp(address.ip());
+        server.connections.iter_mut().for_each(|connection| connection.port = address.port());
+        server
+    };
+    ResolverConfig::from_name_servers(servers.iter().map(of_server).collect())
 }
 
 /// Dials the addresses a moment apart and takes the first that answers.
@@ -94,8 +114,6 @@ pub(crate) async fn dial(addresses: &[IpAddr], port: u16) -> Result<(TcpStream, 
 
 #[cfg(test)]
 mod tests {
-    use hickory_resolver::config::{NameServerConfig, ResolverConfig};
-    use hickory_resolver::net::runtime::TokioRuntimeProvider;
     use tokio::net::UdpSocket;
 
     use super::*;
@@ -126,7 +144,7 @@ mod tests {
             TokioRuntimeProvider::default(),
         );
         builder.options_mut().timeout = Duration::from_millis(if code.is_some() { 10_000 } else { 50 });
-        Dns(builder.build().unwrap().into())
+        Dns { servers: Vec::new(), resolver: builder.build().unwrap().into() }
     }
 
     #[tokio::test]

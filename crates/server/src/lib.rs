@@ -54,6 +54,10 @@ pub struct Settings {
     pub registry_origins: Vec<String>,
     /// The largest body that is read.
     pub request_size: usize,
+    /// The most that all large bodies may take together.
+    pub request_memory: usize,
+    /// The most that are open at once.
+    pub connections: usize,
     /// The longest wait for the head of a request, and for its body.
     pub request_time: Duration,
     /// For each client; 0 is no limit.
@@ -75,6 +79,8 @@ impl Default for Settings {
             // VS Code's, which no web page can claim.
             registry_origins: vec!["vscode-file://vscode-app".to_owned()],
             request_size: 1 << 20,
+            request_memory: 64 << 20,
+            connections: 4096,
             request_time: Duration::from_secs(30),
             requests_per_minute: 3000,
             costly_requests_per_minute: 60,
@@ -113,7 +119,7 @@ fn serve_app(listener: TcpListener, app: App, stop: CancellationToken) -> BoxFut
     Box::pin(async move {
         let router = router(app.clone(), listener.local_addr()?);
         tokio::join!(
-            connections::accept(listener, router, app.settings.request_time, &stop),
+            connections::accept(listener, router, &app.settings, &stop),
             stop.run_until_cancelled(app.throttle.evict_idle_clients())
         );
         Ok(())

@@ -40,8 +40,8 @@ pub fn await_redirect<'a>(
                 }
             }
         };
-        let serving =
-            connections::accept(listener, Router::new().fallback(page), crate::Settings::default().request_time, &stop);
+        let settings = crate::Settings::default();
+        let serving = connections::accept(listener, Router::new().fallback(page), &settings, &stop);
         tokio::join!(judging, serving).0
     })
 }

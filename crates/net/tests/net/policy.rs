@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use assay_net::{Error, Policy, Trust, literal_addresses};
+use assay_net::{Config, Error, Policy, Trust, literal_addresses};
 use url::Url;
 
 fn ip(text: &str) -> IpAddr {
@@ -70,4 +70,13 @@ fn the_operators_trust_ends_at_the_origin() {
             .any(|other| trust.covers(&url(other)))
     );
     assert!(!Trust::Stranger.covers(&url("http://localhost:8000/mcp")));
+}
+
+#[test]
+fn offline_names_are_looked_up_only_at_named_servers_on_loopback() {
+    for (servers, is_asked) in [("", false), ("127.0.0.1:53 [::1]:53", true), ("127.0.0.1:53 10.0.0.2:53", false)] {
+        let name_servers = servers.split_whitespace().map(|server| server.parse().unwrap()).collect();
+        let config = Config { policy: Policy { offline: true, allow: Vec::new() }, name_servers, ..Config::default() };
+        assert_eq!(config.looks_names_up(), is_asked, "{servers}");
+    }
 }

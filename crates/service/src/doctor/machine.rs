@@ -62,8 +62,8 @@ pub(super) fn clock(dates: impl Iterator<Item = Timestamp>, asking: Range<Timest
 
 pub(super) async fn dns(settings: &Settings) -> Verdict {
     let client = Client::new(settings.net.clone());
-    let is_proxied = control_url().is_some_and(|url| client.proxy_for(&url).is_some());
-    if settings.net.policy.offline {
+    let is_proxied = control_url().is_some_and(|url| client.is_behind_proxy(&url));
+    if !settings.net.looks_names_up() {
         return Verdict::skipped(OFFLINE);
     } else if is_proxied && settings.net.trust_proxy {
         return Verdict::skipped("the proxy looks names up");
@@ -78,6 +78,9 @@ pub(super) async fn dns(settings: &Settings) -> Verdict {
     };
     let fix = match is_proxied {
         true => "No stranger can be probed. Set `trust_proxy`, if the proxy keeps their URLs from private addresses.",
+        false if !settings.net.name_servers.is_empty() => {
+            "Check `name_servers`, or leave it unset to use the system's."
+        }
         false => "Check /etc/resolv.conf. If this network has a proxy, name it in HTTPS_PROXY.",
     };
     Verdict::failed(seen, fix)
@@ -124,7 +127,7 @@ pub(super) async fn sandbox(settings: &Settings) -> Verdict {
 pub(super) async fn model(settings: &Settings) -> Verdict {
     let Some(name) = &settings.model else { return Verdict::skipped("search is by words alone") };
     let mut sealed = settings.net.clone();
-    sealed.policy.offline = true;
+    (sealed.policy.offline, sealed.name_servers) = (true, Vec::new());
     let loaded = match assay_semantic::locate(name, assay_semantic::DEFAULT_HUB, &Client::new(sealed)).await {
         Err(assay_semantic::Error::Download { .. }) => {
             return Verdict::warning(format!("{name} is not on this machine yet"), "`assay embed` downloads it.");

@@ -19,6 +19,7 @@ import ledger
 import pages
 import probes
 import rescoring
+import scaling
 import search
 import snapshot
 import startup
@@ -43,6 +44,7 @@ ALL = {
         rescoring,
         ledger,
         growth,
+        scaling,
         workers,
         sweep,
         first_hour,

@@ -17,6 +17,30 @@ from sweep import ADDRESSES, SETTINGS
 
 ENDPOINTS = 50_000
 COUNT = "SELECT count(*) FROM latest_probes"
+# Whether a transaction has the counter's row, which all writers need in turn, a hundred times a second.
+SAMPLE_LOCK = """DO $$ DECLARE held int := 0; BEGIN
+    FOR sample IN 1..1000 LOOP
+        held := held + (EXISTS (SELECT FROM pg_locks WHERE relation = 'counters'::regclass AND mode = 'RowExclusiveLock'))::int;
+        PERFORM pg_sleep(0.01);
+    END LOOP;
+    PERFORM set_config('bench.held', held::text, false);
+END $$; SELECT current_setting('bench.held')"""
+
+
+def count_probed(url: str) -> int:
+    return int(subprocess.check_output([*psql(url), "-c", COUNT]))
+
+
+def lock_share(assay: Assay, url: str) -> str:
+    """For ten seconds of one worker's sweep. More workers could add up until the counter was always held."""
+    with running(assay.command("worker", FLAT_OUT, *SETTINGS)):
+        time.sleep(2)
+        before, started = count_probed(url), time.perf_counter()
+        share = int(subprocess.check_output([*psql(url), "-c", SAMPLE_LOCK])) / 1000
+        after, seconds = count_probed(url), time.perf_counter() - started
+    assert before < after < ENDPOINTS and share > 0, "the sweep did not last through the samples"
+    speed = (after - before) / seconds
+    return f"held {share:.1%} of the time at {speed:.0f} probes a second, so the ceiling is {speed / share:.0f}"
 
 
 def rate(assay: Assay, workers: int, probed: Callable[[], int]) -> str:
@@ -35,10 +59,16 @@ def on_postgres(source: Assay, folder: Path, workers: int) -> None:
     with cluster(folder) as url:
         assay = replace(source, url=url)
         print(f"Moving to PostgreSQL: {assay.run('restore', source.database)}")
-        print(
-            f"  {workers} at work: {rate(assay, workers, lambda: int(subprocess.check_output([*psql(url), '-c', COUNT])))}"
-        )
+        print(f"  {workers} at work: {rate(assay, workers, lambda: count_probed(url))}")
         print(f"  Serving: {describe_starts(assay, 1)}", flush=True)
+
+
+def counter_on_postgres(source: Assay, folder: Path) -> None:
+    folder.mkdir()
+    with cluster(folder) as url:
+        assay = replace(source, url=url)
+        assay.run("restore", source.database)
+        print(f"The counter is {lock_share(assay, url)}", flush=True)
 
 
 def main(binary: str, folder: Path) -> None:
@@ -47,6 +77,7 @@ def main(binary: str, folder: Path) -> None:
     with agents(ADDRESSES) as port:
         kinds = ("a2a", "mcp")
         list_endpoints(assay, (f"http://{address(n % ADDRESSES)}:{port}/{n}/{kinds[n % 2]}" for n in range(ENDPOINTS)))
+        counter_on_postgres(assay, folder / "counter")
         for workers in (1, 2):
             on_postgres(assay, folder / str(workers), workers)
         with closing(sqlite3.connect(assay.database)) as connection:

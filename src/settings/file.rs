@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use assay_model::text::{line_at, lookalike_at};
+use assay_model::text::lookalike_at;
 use toml::de::{DeTable, DeValue};
 
 use super::Assignment;
@@ -11,7 +11,7 @@ use crate::failure::Failure;
 pub(super) fn read(path: &Path) -> Result<Vec<Assignment>, Failure> {
     let text = assay_sources::read_text(path)
         .map_err(|error| Failure::usage(format!("cannot read the settings file {}: {error}", path.display())))?;
-    let file = File { path, text: &text };
+    let file = File { path, line_ends: text.match_indices('\n').map(|(offset, _)| offset).collect() };
     // The parser's own report quotes the line, which may hold a password.
     let table = DeTable::parse(&text).map_err(|error| {
         let at = error.span().unwrap_or_default().start;
@@ -24,7 +24,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<Assignment>, Failure> {
 
 struct File<'a> {
     path: &'a Path,
-    text: &'a str,
+    line_ends: Vec<usize>,
 }
 
 impl File<'_> {
@@ -99,7 +99,7 @@ impl File<'_> {
     }
 
     fn origin(&self, offset: usize) -> String {
-        format!("{}, line {}", self.path.display(), line_at(self.text, offset))
+        format!("{}, line {}", self.path.display(), self.line_ends.partition_point(|end| *end < offset) + 1)
     }
 }
 

@@ -174,3 +174,19 @@ async fn an_export_imports_as_the_same_agents_and_keeps_the_private_ones_private
     assay.json("export -o again.csv").await;
     assert_eq!(assay.json("import again.csv").await["added"], 0);
 }
+
+assay_testkit::on_both_engines! {
+    async fn commands_on_a_few_agents_read_no_other(database) {
+        let assay = Assay::on(database);
+        assay.json("add http://127.0.0.1:9/other --name other").await;
+        assay.database.execute("UPDATE agents SET profile = 'damaged'").await;
+        assert!(assay.refusal(2, "stats").await.contains("damaged data"));
+
+        for name in ["a", "b", "c"] {
+            assert_eq!(assay.json(&format!("add http://127.0.0.1:9/{name} --name {name}")).await["handle"], name);
+        }
+        assert_eq!(assay.json("merge a B").await["handle"], "a");
+        assert_eq!(assay.json("split b").await["agents"].as_array().unwrap().len(), 2);
+        assert_eq!(assay.json("remove http://127.0.0.1:9/c/").await["handle"], "c");
+    }
+}

@@ -9,12 +9,23 @@ use sqlx::Row;
 use sqlx::any::AnyRow;
 
 use crate::feedback::confirmed_tasks;
-use crate::sql::{from_json, time};
+use crate::sql::{self, from_json, row, time};
 use crate::{Result, Store};
 
 /// Rows are read while earlier ones are parsed, and few are held at once.
 const ROWS_AT_ONCE: usize = 512;
 static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+
+/// A row for each of an agent's endpoints, or one with none.
+const SELECT_AGENTS: &str = "SELECT agents.id AS agent_id, handle, profile, live, merged_into, first_seen_at, confirmed_tasks,
+        endpoints.id, target, health, declarations.outline,
+        (SELECT MAX(is_rejected) FROM versions WHERE versions.endpoint_id = endpoints.id AND is_current = 1 AND approved_at IS NULL) AS is_rejected,
+        start_tests.id AS test_id, summary, tools.outline AS tools,
+        (SELECT COUNT(*) FROM versions WHERE versions.endpoint_id = start_tests.id AND is_current = 1 AND approved_at IS NULL) AS package_drifts
+    FROM agents LEFT JOIN endpoints ON endpoints.agent_id = agents.id
+        LEFT JOIN declarations ON declarations.endpoint_id = endpoints.id
+        LEFT JOIN start_tests ON start_tests.agent_id = agents.id
+        LEFT JOIN declarations AS tools ON tools.endpoint_id = start_tests.id";
 
 #[derive(Debug)]
 pub struct Changes<T> {
@@ -44,17 +55,8 @@ impl Store {
         if revision == since {
             return Ok(Changes { revision, agents: Vec::new() });
         }
-        let statement = "SELECT agents.id AS agent_id, handle, profile, live, merged_into, first_seen_at, confirmed_tasks,
-                endpoints.id, target, health, declarations.outline,
-                (SELECT MAX(is_rejected) FROM versions WHERE versions.endpoint_id = endpoints.id AND is_current = 1 AND approved_at IS NULL) AS is_rejected,
-                start_tests.id AS test_id, summary, tools.outline AS tools,
-                (SELECT COUNT(*) FROM versions WHERE versions.endpoint_id = start_tests.id AND is_current = 1 AND approved_at IS NULL) AS package_drifts
-            FROM agents LEFT JOIN endpoints ON endpoints.agent_id = agents.id
-                LEFT JOIN declarations ON declarations.endpoint_id = endpoints.id
-                LEFT JOIN start_tests ON start_tests.agent_id = agents.id
-                LEFT JOIN declarations AS tools ON tools.endpoint_id = start_tests.id
-            WHERE revision > $1 ORDER BY revision, agents.id";
-        let mut rows = sqlx::query(statement).bind(since).fetch(&self.reader);
+        let statement = format!("{SELECT_AGENTS} WHERE revision > $1 ORDER BY revision, agents.id");
+        let mut rows = sql::query(statement, row![since]).fetch(&self.reader);
         let (mut batch, mut digesting, mut agents) = (Vec::new(), VecDeque::new(), Vec::new());
         loop {
             let next = rows.try_next().await?;
@@ -72,6 +74,19 @@ impl Store {
             let Some(next) = next else { return Ok(Changes { revision, agents }) };
             batch.push(next);
         }
+    }
+
+    /// The agent with this id or handle, as the feed of changes has it.
+    pub async fn agent_named(&self, name: &str) -> Result<Option<AgentChange>> {
+        let statement = format!("{SELECT_AGENTS} WHERE agents.id = $1 OR handle = $1 ORDER BY agents.id");
+        let rows = sql::query(statement, row![name.replace('\0', "")]).fetch_all(&self.reader).await?;
+        rows.chunk_by(is_same_agent).next().map(read_change).transpose()
+    }
+
+    /// The agent that has the endpoint with this key.
+    pub async fn agent_at(&self, key: &str) -> Result<Option<AgentId>> {
+        let query = sqlx::query_scalar("SELECT agent_id FROM endpoints WHERE key = $1 AND agent_id IS NOT NULL");
+        Ok(query.bind(key).fetch_optional(&self.reader).await?.map(AgentId))
     }
 
     /// The one with this key, if a live listing names it.

@@ -1,5 +1,8 @@
-//! Each board as it stood on each day.
+//! Each board as it stood on each day. The last few are in `placings`, and the rest are archived.
+//!
+//! A day may move between two statements, so `placings` is always read first.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use assay_model::AgentId;
@@ -9,9 +12,9 @@ use sqlx::Row;
 use sqlx::any::AnyRow;
 
 use crate::sql::{self, for_keys, insert, keys, parsed, row};
-use crate::{Result, Store};
+use crate::{Result, Store, archived_ranks};
 
-const COLUMNS: &str = "day, agent_id, place, score, version";
+pub(crate) const COLUMNS: &str = "day, agent_id, place, score, version";
 const ROWS_AT_ONCE: usize = 2048;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -50,6 +53,8 @@ impl Store {
             if is_last {
                 let statement = "DELETE FROM placings WHERE board = $1 AND day = $2 AND written_at < $3";
                 sql::query(statement, row![board, day.0, now]).execute(&mut *write.tx).await?;
+                let statement = "UPDATE archived_boards SET is_replaced = 1 WHERE board = $1 AND day = $2";
+                sql::query(statement, row![board, day.0]).execute(&mut *write.tx).await?;
                 return write.commit().await;
             }
             write.commit().await?;
@@ -58,12 +63,18 @@ impl Store {
 
     /// A board on `day` or the last one before it that was kept. Failing those, on the first that is before `today`.
     pub async fn daily_ranks_about(&self, board: &str, day: DayNumber, today: DayNumber) -> Result<Vec<DailyRank>> {
-        let statement = format!(
-            "SELECT {COLUMNS} FROM placings WHERE board = $1 AND day = COALESCE(
-                (SELECT MAX(day) FROM placings WHERE board = $1 AND day <= $2),
-                (SELECT MIN(day) FROM placings WHERE board = $1 AND day < $3))"
-        );
-        sql::query(statement, row![board, day.0, today.0]).fetch_all(&self.reader).await?.iter().map(read).collect()
+        let statement = "SELECT COALESCE(
+            (SELECT MAX(day) FROM (SELECT MAX(day) AS day FROM placings WHERE board = $1 AND day <= $2
+                UNION ALL SELECT day FROM archived_boards WHERE board = $1 AND day <= $2 AND is_replaced = 0) AS earlier),
+            (SELECT MIN(day) FROM (SELECT MIN(day) AS day FROM placings WHERE board = $1 AND day < $3
+                UNION ALL SELECT day FROM archived_boards WHERE board = $1 AND day < $3 AND is_replaced = 0) AS later))";
+        let kept = sql::query(statement, row![board, day.0, today.0]).fetch_one(&self.reader).await?;
+        let Some(day) = kept.try_get::<Option<i64>, _>(0)? else { return Ok(Vec::new()) };
+        let statement = format!("SELECT {COLUMNS} FROM placings WHERE board = $1 AND day = $2");
+        match &sql::query(statement, row![board, day]).fetch_all(&self.reader).await?[..] {
+            [] => self.archived_board(board, DayNumber(day)).await,
+            rows => rows.iter().map(read).collect(),
+        }
     }
 
     /// Oldest first.
@@ -73,17 +84,24 @@ impl Store {
             "SELECT {COLUMNS} FROM placings WHERE board = $1 AND day IN {} AND agent_id IN (…)",
             sql::placeholders(1, days.clone().count())
         );
-        let (leading, agents) = (row![board].into_iter().chain(keys(days)), keys(agents.iter().map(|id| &id.0)));
-        let rows = for_keys(&mut *self.reader.acquire().await?, &statement, &Vec::from_iter(leading), agents).await?;
+        let (leading, agents) =
+            (row![board].into_iter().chain(keys(days.clone())), keys(agents.iter().map(|id| &id.0)));
+        let rows =
+            for_keys(&mut *self.reader.acquire().await?, &statement, &Vec::from_iter(leading), agents.clone()).await?;
         let mut ranks = rows.iter().map(read).collect::<Result<Vec<_>>>()?;
-        ranks.sort_by_key(|rank| rank.day);
+        ranks.extend(self.archived_ranks_of(board, &agents, days).await?);
+        ranks.sort_by(|a, b| (a.day, &a.agent).cmp(&(b.day, &b.agent)));
+        ranks.dedup_by(|a, b| (a.day, &a.agent) == (b.day, &b.agent));
         Ok(ranks)
     }
 
     /// What a rank was made from, as JSON.
     pub async fn daily_facts(&self, board: &str, rank: &DailyRank) -> Result<Option<String>> {
         let query = sqlx::query_scalar("SELECT facts FROM placings WHERE board = $1 AND day = $2 AND agent_id = $3");
-        Ok(query.bind(board).bind(rank.day.0).bind(&rank.agent.0).fetch_optional(&self.reader).await?)
+        match query.bind(board).bind(rank.day.0).bind(&rank.agent.0).fetch_optional(&self.reader).await? {
+            None => self.archived_facts(board, rank).await,
+            facts => Ok(facts),
+        }
     }
 
     pub async fn save_definition(&self, name: &str, day: DayNumber, source: &str) -> Result<()> {
@@ -106,23 +124,33 @@ impl Store {
 
     /// Of every board that there has ever been.
     pub async fn prune_daily_ranks(&self, first: DayNumber) -> Result<()> {
-        let after = |board: String| {
-            sqlx::query_scalar("SELECT board FROM placings WHERE board > $1 ORDER BY board LIMIT 1").bind(board)
-        };
-        let mut next: Option<String> = after(String::new()).fetch_optional(&self.reader).await?;
-        while let Some(board) = next {
+        for board in self.boards_with_ranks().await? {
             let mut write = self.write().await?;
             sql::query("DELETE FROM placings WHERE board = $1 AND day < $2", row![&board, first.0])
                 .execute(&mut *write.tx)
                 .await?;
+            archived_ranks::prune(&mut write, &board, first).await?;
             write.commit().await?;
-            next = after(board).fetch_optional(&self.reader).await?;
         }
         Ok(())
     }
+
+    /// Found by steps in the tables' keys, since `DISTINCT` would scan every row.
+    pub(crate) async fn boards_with_ranks(&self) -> Result<BTreeSet<String>> {
+        let mut boards = BTreeSet::new();
+        for table in ["placings", "archived_ranks"] {
+            let statement = format!("SELECT board FROM {table} WHERE board > $1 ORDER BY board LIMIT 1");
+            let mut last = String::new();
+            while let Some(row) = sql::query(&*statement, row![&last]).fetch_optional(&self.reader).await? {
+                last = row.try_get(0)?;
+                boards.insert(last.clone());
+            }
+        }
+        Ok(boards)
+    }
 }
 
-fn read(row: &AnyRow) -> Result<DailyRank> {
+pub(crate) fn read(row: &AnyRow) -> Result<DailyRank> {
     Ok(DailyRank {
         day: DayNumber(row.try_get("day")?),
         agent: AgentId(row.try_get("agent_id")?),

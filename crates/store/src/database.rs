@@ -117,9 +117,10 @@ pub struct Store {
     announces: bool,
 }
 
-/// A transaction that holds the write lock.
+/// A transaction that holds the write lock, alone or beside others.
 pub(crate) struct Write {
     pub tx: Transaction<'static, Any>,
+    /// It is 0 in a shared write until that raises it.
     pub revision: i64,
     announce_to: Option<watch::Sender<u64>>,
     locked_at: Instant,
@@ -141,6 +142,12 @@ const POSTGRES_SETTINGS: &str = "SET idle_in_transaction_session_timeout = '30s'
 /// A pooler may give a transaction another connection than the one that had those settings.
 const POSTGRES_BEGIN: &str = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '30s';
     SET LOCAL enable_seqscan = off; SET LOCAL jit = off";
+/// The write lock is named by the counter's table, so each schema has its own.
+const POSTGRES_LOCK: &str = "SELECT 1 FROM pg_advisory_xact_lock('counters'::regclass::oid::bigint)";
+const POSTGRES_SHARED_LOCK: &str = "SELECT 1 FROM pg_advisory_xact_lock_shared('counters'::regclass::oid::bigint)";
+/// Any change takes SQLite's one lock.
+const SQLITE_LOCK: &str = "UPDATE counters SET revision = revision";
+const SQLITE_BEGIN: &str = "PRAGMA synchronous = NORMAL; BEGIN";
 
 impl Store {
     /// Opens the database, creating or migrating it if need be. A failure changes nothing.
@@ -214,27 +221,39 @@ impl Store {
         Self { announces: false, ..self.clone() }
     }
 
-    /// Begins a transaction by raising the revision, which every other writer then waits for.
+    /// Begins a transaction that every other writer waits for, and raises the revision.
     pub(crate) async fn write(&self) -> Result<Write> {
-        self.begin("PRAGMA synchronous = NORMAL; BEGIN").await
+        self.begin(SQLITE_BEGIN, POSTGRES_LOCK).await?.with_new_revision().await
     }
 
     /// The same, and on the disk once it is committed, so that it outlasts a loss of power too.
     pub(crate) async fn write_durably(&self) -> Result<Write> {
-        self.begin("PRAGMA synchronous = FULL; BEGIN").await
+        self.begin("PRAGMA synchronous = FULL; BEGIN", POSTGRES_LOCK).await?.with_new_revision().await
     }
 
-    async fn begin(&self, on_sqlite: &'static str) -> Result<Write> {
-        let mut tx = self.writer.begin_with(if self.is_sqlite { on_sqlite } else { POSTGRES_BEGIN }).await?;
+    /// Begins a transaction that on PostgreSQL runs beside others of its kind. It may change only leases, and the
+    /// endpoints that it holds leases for, unless it has raised the revision. That keeps it from any deadlock.
+    pub(crate) async fn write_shared(&self) -> Result<Write> {
+        self.begin(SQLITE_BEGIN, POSTGRES_SHARED_LOCK).await
+    }
+
+    /// The end of a `SELECT` that takes the leases that no other shared write is changing.
+    pub(crate) fn skip_locked_leases(&self) -> &'static str {
+        if self.is_sqlite { "" } else { "FOR UPDATE OF leases SKIP LOCKED" }
+    }
+
+    async fn begin(&self, sqlite_begin: &'static str, postgres_lock: &'static str) -> Result<Write> {
+        let (begin, lock) = if self.is_sqlite { (sqlite_begin, SQLITE_LOCK) } else { (POSTGRES_BEGIN, postgres_lock) };
+        let mut tx = self.writer.begin_with(begin).await?;
         let give_up = Instant::now() + LONGEST_WAIT_TO_WRITE;
-        let revision = loop {
-            let raise = sqlx::query_scalar("UPDATE counters SET revision = revision + 1 RETURNING revision");
-            match raise.fetch_one(&mut *tx).await {
+        loop {
+            match sqlx::query(lock).execute(&mut *tx).await {
                 Err(error) if self.is_sqlite && is_busy(&error) && Instant::now() < give_up => {}
-                outcome => break outcome?,
+                outcome => break outcome.map(drop)?,
             }
-        };
-        Ok(Write { tx, revision, announce_to: self.announces.then(|| self.writes.clone()), locked_at: Instant::now() })
+        }
+        let announce_to = self.announces.then(|| self.writes.clone());
+        Ok(Write { tx, revision: 0, announce_to, locked_at: Instant::now() })
     }
 }
 
@@ -260,6 +279,13 @@ fn close_to_others(file: &Path) {
 }
 
 impl Write {
+    /// The counter's row then stays locked until the commit, so revisions are in the order of commits.
+    pub async fn with_new_revision(mut self) -> Result<Self> {
+        let raise = sqlx::query_scalar("UPDATE counters SET revision = revision + 1 RETURNING revision");
+        self.revision = raise.fetch_one(&mut *self.tx).await?;
+        Ok(self)
+    }
+
     /// `count` row ids that were never used before.
     pub async fn new_ids(&mut self, count: usize) -> Result<std::ops::RangeFrom<i64>> {
         let query =

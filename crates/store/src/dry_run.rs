@@ -4,7 +4,7 @@ use assay_model::Record;
 use jiff::Timestamp;
 use tempfile::TempDir;
 
-use crate::{Database, Error, ListingOrigin, Result, Saved, Store};
+use crate::{Database, Error, ListingOrigin, Result, Saved, SavedBatch, Store};
 
 /// Saves that see the index and each other, and are thrown away when this is dropped.
 pub struct DryRun {
@@ -26,6 +26,10 @@ impl Store {
 
 impl DryRun {
     pub async fn save_listings(&mut self, records: Vec<Record>, now: Timestamp) -> Result<Vec<Saved>> {
-        self.scratch.save_listings(records, ListingOrigin::Operator, now).await
+        Ok(self.save_batch(records, now).await?.saved)
+    }
+
+    pub async fn save_batch(&mut self, records: Vec<Record>, now: Timestamp) -> Result<SavedBatch> {
+        self.scratch.save_batch(records, ListingOrigin::Operator, now).await
     }
 }

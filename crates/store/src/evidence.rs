@@ -40,7 +40,10 @@ impl Store {
     /// Stores measurements and frees their lanes. One whose lease has passed to another worker is
     /// dropped, so that no time is counted twice. Returns how many were stored.
     pub async fn record(&self, measurements: &[Measurement]) -> Result<usize> {
-        let mut write = self.write().await?;
+        // The fleet's probes write versions, incidents and alerts too, which no lease covers.
+        let is_plain = |it: &Measurement| !lanes::is_own(&it.lease.name) && it.drift.is_none() && it.notices.is_empty();
+        let is_shared = measurements.iter().all(is_plain);
+        let mut write = if is_shared { self.write_shared().await? } else { self.write().await? };
         let mut measurements = free_lanes(&mut write, measurements).await?;
         let freed = measurements.iter().map(|it| it.lease.name.clone()).collect();
         // An endpoint that changed lanes in mid-probe can have been probed in both.
@@ -64,8 +67,12 @@ impl Store {
         insert(&mut write.tx, statement, probes).await?;
         save_declarations(&mut write, declarations).await?;
         history::save(&mut write, histories).await?;
-        touch_agents(&mut write, &stored).await?;
         lanes::refresh(&mut write, freed).await?;
+        // Last, since every other worker waits for the counter from here on.
+        if is_shared {
+            write = write.with_new_revision().await?;
+        }
+        touch_agents(&mut write, &stored).await?;
         write.commit().await?;
         Ok(stored.len())
     }
@@ -114,16 +121,15 @@ pub(crate) async fn save_declarations(write: &mut Write, declarations: Vec<(Endp
 
 /// Gives the measurements whose leases were still theirs.
 async fn free_lanes<'a>(write: &mut Write, measurements: &'a [Measurement]) -> Result<Vec<&'a Measurement>> {
-    let statement = "SELECT name, token FROM leases WHERE kind = 'lane' AND name IN (…)";
-    let rows = for_keys(&mut write.tx, statement, &[], keys(measurements.iter().map(|it| &it.lease.name))).await?;
+    // One statement, so that no other worker takes a lapsed lease over between the check and the change.
+    let statement = "WITH probed (lane, granted, rest_until) AS (VALUES (…))
+        UPDATE leases SET holder = NULL, free_at = rest_until
+        FROM probed WHERE kind = 'lane' AND name = lane AND token = granted AND holder IS NOT NULL RETURNING name, token";
+    let rows = measurements.iter().map(|it| row![&it.lease.name, it.lease.token, it.rest_until]).collect();
     let lease = |row: &AnyRow| Ok(Lease { name: row.try_get(0)?, token: row.try_get(1)? });
-    let mut current = rows.iter().map(lease).collect::<Result<HashSet<_>>>()?;
-    let held: Vec<_> = measurements.iter().filter(|it| current.remove(&it.lease)).collect();
-    let statement = "INSERT INTO leases (kind, name, free_at, token) VALUES (…)
-        ON CONFLICT (name, kind) DO UPDATE SET holder = NULL, token = 0, free_at = excluded.free_at";
-    insert(&mut write.tx, statement, held.iter().map(|it| row!["lane", &it.lease.name, it.rest_until, 0]).collect())
-        .await?;
-    Ok(held)
+    let mut freed =
+        for_rows(&mut write.tx, statement, rows).await?.iter().map(lease).collect::<Result<HashSet<_>>>()?;
+    Ok(measurements.iter().filter(|it| freed.remove(&it.lease)).collect())
 }
 
 /// Gives the endpoints that were not unlisted while they were being probed.

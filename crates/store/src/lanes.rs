@@ -11,6 +11,7 @@ use sqlx::Row;
 
 use crate::agents::read_endpoint;
 use crate::database::Write;
+use crate::leases::new_token;
 use crate::sql::{self, Param, for_keys, insert, keys, row, time};
 use crate::{Holder, LEASE, Lease, Result, Store, history};
 
@@ -64,21 +65,24 @@ impl Store {
         holder: &Holder,
         now: Timestamp,
     ) -> Result<Vec<Claim>> {
-        let mut write = self.unannounced().write().await?;
+        let (mut write, skip_locked) = (self.unannounced().write_shared().await?, self.skip_locked_leases());
         let offers = match scope {
             Scope::DueBy(cutoff) | Scope::Among(_, cutoff) => {
                 let among = scope.condition();
                 let statement = format!(
                     "SELECT name, free_at, (SELECT id FROM endpoints WHERE lane = name AND endpoints.due_at IS NOT NULL
                         ORDER BY endpoints.due_at LIMIT 1) AS id
-                    FROM leases WHERE kind = 'lane' AND due_at <= $1 AND free_at <= $2 {among} ORDER BY due_at LIMIT $3"
+                    FROM leases WHERE kind = 'lane' AND due_at <= $1 AND free_at <= $2 {among} ORDER BY due_at LIMIT $3
+                    {skip_locked}"
                 );
                 sql::query(statement, row![cutoff, now, limit as i64]).fetch_all(&mut *write.tx).await?
             }
             Scope::Named(ids, ahead) => {
-                let statement = "SELECT name, free_at, id FROM endpoints JOIN leases ON kind = 'lane' AND name = lane
-                    WHERE (free_at <= $1 OR (holder IS NULL AND free_at <= $2)) AND id IN (…)";
-                for_keys(&mut write.tx, statement, &row![now, now + ahead], keys(ids.iter().copied())).await?
+                let statement = format!(
+                    "SELECT name, free_at, id FROM endpoints JOIN leases ON kind = 'lane' AND name = lane
+                    WHERE (free_at <= $1 OR (holder IS NULL AND free_at <= $2)) AND id IN (…) {skip_locked}"
+                );
+                for_keys(&mut write.tx, &statement, &row![now, now + ahead], keys(ids.iter().copied())).await?
             }
         };
         let mut lanes: BTreeMap<String, (i64, i64)> = BTreeMap::new();
@@ -87,7 +91,7 @@ impl Store {
                 lanes.entry(offer.try_get("name")?).or_insert((offer.try_get("id")?, offer.try_get("free_at")?));
             }
         }
-        let token = write.revision;
+        let token = new_token();
         let statement = "UPDATE leases SET holder = $1, token = $2, free_at = $3 WHERE kind = 'lane' AND name IN (…)";
         for_keys(&mut write.tx, statement, &row![&holder.0, token, now + LEASE], keys(lanes.keys())).await?;
 

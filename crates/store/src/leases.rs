@@ -45,11 +45,11 @@ impl Store {
         holder: &Holder,
         now: Timestamp,
     ) -> Result<Option<Lease>> {
-        let mut write = self.unannounced().write().await?;
+        let mut write = self.unannounced().write_shared().await?;
         let statement = "INSERT INTO leases (kind, name, free_at, holder, token) VALUES ('job', $1, $2, $3, $4)
             ON CONFLICT (name, kind) DO UPDATE SET free_at = $2, holder = $3, token = $4
             WHERE leases.free_at <= $5 OR (leases.holder IS NULL AND leases.free_at > $6)";
-        let token = write.revision;
+        let token = new_token();
         let params = row![name, now + LEASE, &holder.0, token, now, latest_due_time(now, interval)];
         let granted = sql::query(statement, params).execute(&mut *write.tx).await?;
         write.commit().await?;
@@ -76,10 +76,15 @@ impl Store {
     }
 
     async fn update_leases(&self, statement: &str, holder: &Holder, free_at: Timestamp) -> Result<()> {
-        let mut write = self.unannounced().write().await?;
+        let mut write = self.unannounced().write_shared().await?;
         sql::query(statement, row![free_at, &holder.0]).execute(&mut *write.tx).await?;
         write.commit().await
     }
+}
+
+/// Drawn and not counted, so that granting a lease needs no counter.
+pub(crate) fn new_token() -> i64 {
+    Uuid::new_v4().as_u64_pair().1.cast_signed()
 }
 
 /// With a margin, since the last holder's `now` may be a little later than ours: its clock is ahead, or we waited to write.

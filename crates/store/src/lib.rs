@@ -1,9 +1,10 @@
 //! Storage, on SQLite or PostgreSQL, with each query written once.
 //!
-//! Writes are serialised on both engines by one counter row (see [`Store::write`]). So they behave
-//! alike, cannot deadlock, and commit in the order of their revisions.
+//! Writes take one lock on both engines (see [`Store::write`]). So they behave alike, cannot deadlock, and commit in
+//! the order of their revisions. On PostgreSQL, leases and strangers' probes share it (see [`Store::write_shared`]).
 
 mod agents;
+mod archived_ranks;
 mod compat;
 mod copy;
 mod curation;
@@ -47,7 +48,7 @@ pub use evidence::Measurement;
 pub use fleet::FleetTable;
 pub use lanes::{Claim, Lanes, Scope};
 pub use leases::{Holder, LEASE, Lease};
-pub use listings::{ListingOrigin, Saved};
+pub use listings::{ListingOrigin, Saved, SavedBatch};
 pub use signals::{Observation, Readings, SignalChange};
 pub use silences::StoredSilence;
 pub use sources::Sightings;

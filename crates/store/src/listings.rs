@@ -29,6 +29,15 @@ pub struct Saved {
     pub agent: Option<Handle>,
 }
 
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct SavedBatch {
+    /// In the order of the records.
+    pub saved: Vec<Saved>,
+    /// About how many other listings were regrouped, because they share URLs with these.
+    pub neighbours: usize,
+}
+
 #[derive(Debug, Clone)]
 pub(crate) struct Stored {
     pub id: i64,
@@ -67,12 +76,17 @@ impl Store {
         origin: ListingOrigin,
         now: Timestamp,
     ) -> Result<Vec<Saved>> {
+        Ok(self.save_batch(records, origin, now).await?.saved)
+    }
+
+    /// The same, with how much work that was.
+    pub async fn save_batch(&self, records: Vec<Record>, origin: ListingOrigin, now: Timestamp) -> Result<SavedBatch> {
         let mut write = self.write().await?;
-        let saved = save(&mut write, records, origin, now).await?;
-        if saved.iter().any(|saved| !matches!(saved.fate, RecordOutcome::Unchanged | RecordOutcome::Superseded)) {
+        let batch = save(&mut write, records, origin, now).await?;
+        if batch.saved.iter().any(|saved| !matches!(saved.fate, RecordOutcome::Unchanged | RecordOutcome::Superseded)) {
             write.commit().await?;
         }
-        Ok(saved)
+        Ok(batch)
     }
 
     /// An agent's live listings, the one that speaks for it first.
@@ -133,7 +147,7 @@ pub(crate) async fn save(
     records: Vec<Record>,
     origin: ListingOrigin,
     now: Timestamp,
-) -> Result<Vec<Saved>> {
+) -> Result<SavedBatch> {
     let mut by_source: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for Record { listing, .. } in &records {
         by_source.entry(&listing.source).or_default().push(&listing.key);
@@ -181,7 +195,8 @@ pub(crate) async fn save(
         };
         Saved { fate, agent: home.map(|home| home.handle.clone()) }
     };
-    Ok(fates.into_iter().map(conclude).collect())
+    let neighbours = homes.len().saturating_sub(fates.len());
+    Ok(SavedBatch { saved: fates.into_iter().map(conclude).collect(), neighbours })
 }
 
 pub(crate) fn listings_of_agent<'q>(agent: &AgentId) -> sqlx::query::Query<'q, sqlx::Any, sqlx::any::AnyArguments> {

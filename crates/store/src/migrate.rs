@@ -5,13 +5,14 @@ use sqlx::{AnyConnection, AssertSqlSafe, Connection, Executor};
 use crate::{Database, Error, Result};
 
 /// Append only: a database's version is how many of these it has had.
-const MIGRATIONS: [&str; 6] = [
+const MIGRATIONS: [&str; 7] = [
     include_str!("../migrations/0001_index.sql"),
     include_str!("../migrations/0002_start_tests.sql"),
     include_str!("../migrations/0003_version_numbers.sql"),
     include_str!("../migrations/0004_fleet.sql"),
     include_str!("../migrations/0005_confirmed_tasks.sql"),
     include_str!("../migrations/0006_incident_notes.sql"),
+    include_str!("../migrations/0007_archived_ranks.sql"),
 ];
 
 pub(crate) async fn run(database: &Database, connection: &mut AnyConnection) -> Result<()> {

@@ -89,6 +89,27 @@ impl Follower {
         Ok(&self.index)
     }
 
+    /// One agent by id or handle, following merges, from the store. It is as the read model would have it.
+    pub async fn read_one(&self, name: &str) -> Result<Option<Entry>> {
+        const LONGEST_CHAIN: usize = 32;
+        let mut name = name.to_ascii_lowercase();
+        for _ in 0..LONGEST_CHAIN {
+            match self.store.agent_named(&name).await? {
+                Some(AgentChange::Live(agent, endpoints)) => {
+                    let mut entry = Entry::new(agent, endpoints, &self.methodologies.operational, self.clock.now());
+                    for hook in &self.hooks {
+                        hook.store_changed().await?;
+                        hook.annotate(&mut entry);
+                    }
+                    return Ok(Some(entry));
+                }
+                Some(AgentChange::Ended { merged_into: Some(heir), .. }) => name = heir.0,
+                _ => break,
+            }
+        }
+        Ok(None)
+    }
+
     /// Takes in everything that is stored by now.
     pub async fn catch_up(self: &Arc<Self>) -> Result<()> {
         // On its own task, so that a client that hangs up does not waste the work.

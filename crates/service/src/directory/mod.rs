@@ -1,6 +1,6 @@
 //! The read model: finding agents by name, by filter and by meaning.
 //!
-//! Everything reads agents through [`Directory::index`], so this is the one place that knows where they are held.
+//! Everything reads agents through [`Directory`], so this is the one place that knows where they are held.
 
 mod embeddings;
 mod follower;
@@ -9,10 +9,10 @@ mod search;
 use std::sync::Arc;
 use std::time::Duration;
 
-use assay_model::{AgentId, Clock, Viewer, text};
+use assay_model::{AgentId, Clock, EndpointUrl, Viewer, text};
 use assay_search::{Entry, Index};
 use assay_semantic::Model;
-use tokio::sync::OnceCell;
+use tokio::sync::{OnceCell, Semaphore};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
@@ -36,6 +36,8 @@ pub(crate) struct Directory {
     clock: Clock,
     follower: Arc<Follower>,
     model: OnceCell<Model>,
+    /// One for each core. More queries at once would only take those from probes.
+    query_turns: Semaphore,
 }
 
 impl Directory {
@@ -47,6 +49,7 @@ impl Directory {
             clock: context.clock.clone(),
             follower: Arc::new(Follower::new(context, hooks)),
             model: OnceCell::new(),
+            query_turns: Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from)),
         }
     }
 
@@ -117,6 +120,30 @@ impl Directory {
             let hint = text::closest(&typed, near).map(|handle| format!("; did you mean `{handle}`?"));
             Error::NotFound(format!("no agent is called `{typed}`{}", hint.unwrap_or_default()))
         })
+    }
+
+    /// The same, for work that needs no other agent. Only a name that leads to none loads the read model, for a hint.
+    pub async fn find_alone(&self, name: &str, viewer: Viewer) -> Result<Arc<Entry>> {
+        let stored = if self.follower.is_loaded() { None } else { self.find_in_store(name).await? };
+        match stored.filter(|entry| viewer.sees(entry.agent.profile.visibility)) {
+            Some(entry) => Ok(Arc::new(entry)),
+            None => self.find(name, viewer).await,
+        }
+    }
+
+    async fn find_in_store(&self, name: &str) -> Result<Option<Entry>> {
+        if let Some(entry) = self.follower.read_one(name).await? {
+            return Ok(Some(entry));
+        }
+        let mut id = None;
+        if let Ok(url) = name.parse::<EndpointUrl>() {
+            id = self.store.agent_at(&url.key()).await?;
+        }
+        if id.is_none() {
+            id = self.agent_listed_as(name).await?;
+        }
+        let Some(id) = id else { return Ok(None) };
+        self.follower.read_one(&id.0).await
     }
 
     /// Where several sources have the key, the one that is first in the settings speaks.

@@ -3,6 +3,7 @@
 use assay_model::{CATALOG_SOURCE, OPERATOR_SOURCE, REGISTRATION_SOURCE, Viewer, text};
 use assay_search::{Found, Hit, MatchLevel, Query, Question, ReadModel, Request};
 use assay_sources::FILE_SOURCE;
+use tokio::runtime::{Handle, RuntimeFlavor};
 
 use super::Directory;
 use crate::views::{AgentList, AgentSummary, Page};
@@ -62,16 +63,17 @@ impl Directory {
         }
         let meaning = self.meaning_of(query.text.as_deref()).await?;
         let index = if query.text.is_some() { self.searchable_index().await? } else { self.index().await? };
-        Ok(answer(
-            &index.read(),
-            &Request {
-                query: &resolved,
-                viewer,
-                now: self.clock.now(),
-                meaning: meaning.as_ref(),
-                named: named.as_ref(),
-            },
-        )?)
+        let _turn = self.query_turns.acquire().await;
+        let (now, meaning, named) = (self.clock.now(), meaning.as_ref(), named.as_ref());
+        Ok(apart_from_tasks(|| answer(&index.read(), &Request { query: &resolved, viewer, now, meaning, named }))?)
+    }
+}
+
+/// Hands this thread's other tasks to a new one first, so that a long scan is not timed as a probe's latency.
+fn apart_from_tasks<T>(work: impl FnOnce() -> T) -> T {
+    match Handle::current().runtime_flavor() {
+        RuntimeFlavor::MultiThread => tokio::task::block_in_place(work),
+        _ => work(),
     }
 }
 

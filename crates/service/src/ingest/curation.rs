@@ -19,9 +19,9 @@ impl Ingest {
     /// Makes `others` part of `survivor`, whose id, handle and description stand. Theirs then lead to it.
     pub async fn merge(&self, survivor: &str, others: &[String], viewer: Viewer) -> Result<AgentSummary> {
         require_operator(viewer)?;
-        let (survivor, mut ids) = (self.directory.find(survivor, viewer).await?, Vec::new());
+        let (survivor, mut ids) = (self.directory.find_alone(survivor, viewer).await?, Vec::new());
         for other in others {
-            ids.push(self.directory.find(other, viewer).await?.agent.id.clone());
+            ids.push(self.directory.find_alone(other, viewer).await?.agent.id.clone());
         }
         ids.retain(|id| *id != survivor.agent.id);
         if ids.is_empty() {
@@ -31,13 +31,13 @@ impl Ingest {
             ));
         }
         self.store.merge_agents(&survivor.agent.id, &ids, self.clock.now()).await?;
-        Ok(AgentSummary::of(&*self.directory.find(&survivor.agent.id.0, viewer).await?))
+        Ok(AgentSummary::of(&*self.directory.find_alone(&survivor.agent.id.0, viewer).await?))
     }
 
     /// Sets one of an agent's listings apart for good. With none named, undoes the operator's merges and splits of it.
     pub async fn split(&self, agent: &str, listing: Option<&str>, viewer: Viewer) -> Result<Parts> {
         require_operator(viewer)?;
-        let agent = self.directory.find(agent, viewer).await?.agent.clone();
+        let agent = self.directory.find_alone(agent, viewer).await?.agent.clone();
         let listings: Vec<Listing> =
             self.store.listings_of(&agent.id).await?.into_iter().map(|record| record.listing).collect();
         let is_chosen = |known: &Listing| match listing {
@@ -71,13 +71,13 @@ impl Ingest {
         }
         let arrangement = listing.map(|_| Arrangement::Apart);
         let ids: Vec<AgentId> = self.store.rearrange(&agent.id, is_chosen, arrangement, self.clock.now()).await?;
-        let read_model = self.directory.index().await?.read();
-        Ok(Parts {
-            agents: ids
-                .iter()
-                .filter_map(|id| read_model.find(&id.0, viewer))
-                .map(|entry| AgentSummary::of(entry))
-                .collect(),
-        })
+        let mut agents = Vec::new();
+        for id in ids {
+            match self.directory.find_alone(&id.0, viewer).await {
+                Err(Error::NotFound(_)) => {}
+                found => agents.push(AgentSummary::of(&*found?)),
+            }
+        }
+        Ok(Parts { agents })
     }
 }

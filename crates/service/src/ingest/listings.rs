@@ -61,14 +61,17 @@ impl Ingest {
             .await?
             .pop();
         Ok(AgentSummary::of(
-            &*self.directory.find(&saved.and_then(|saved| saved.agent).map_or(key, |handle| handle.0), viewer).await?,
+            &*self
+                .directory
+                .find_alone(&saved.and_then(|saved| saved.agent).map_or(key, |handle| handle.0), viewer)
+                .await?,
         ))
     }
 
     /// Returns the agent as it last was.
     pub async fn remove(&self, agent: &str, viewer: Viewer) -> Result<AgentSummary> {
         require_operator(viewer)?;
-        let entry = self.directory.find(agent, viewer).await?;
+        let entry = self.directory.find_alone(agent, viewer).await?;
         // It would come back at the next reload as a new agent, whose first version needs no approval.
         let owned = self.fleet.owned_keys().await?;
         if own_endpoints(&entry).any(|endpoint| owned.contains(&endpoint.target.url.key())) {

@@ -42,10 +42,11 @@ impl Rankings {
         Ok(())
     }
 
-    /// Drops the ranks, hourly scores and signals that are too old to keep.
+    /// Drops the ranks, hourly scores and signals that are too old to keep, and archives the boards of finished days.
     pub async fn prune(&self, now: Timestamp) -> Result<()> {
         let today = DayNumber::of(now);
         self.store.prune_daily_ranks(DayNumber(today.0 - RANK_DAYS)).await?;
+        self.store.archive_daily_ranks(today).await?;
         self.prune_points(now).await?;
         Ok(self.store.prune_signal_history(DayNumber(today.0 - SIGNAL_DAYS)).await?)
     }

@@ -82,7 +82,8 @@ async fn gather_neighbours(
         let mentions =
             for_keys(&mut write.tx, "SELECT listing_id FROM mentions WHERE grouping_key IN (…)", &[], keys(&frontier))
                 .await?;
-        reached.append(&mut frontier);
+        // `append` would copy all that was reached, at each link of a chain.
+        reached.extend(std::mem::take(&mut frontier));
         let mut ids = mentions.iter().map(|row| row.try_get(0)).collect::<sqlx::Result<BTreeSet<i64>>>()?;
         ids.retain(|id| !listings.contains_key(id));
         for stored in with_ids(write, ids.into_iter().collect()).await? {

@@ -1,5 +1,6 @@
 #![allow(clippy::unwrap_used)]
 
+mod daily_ranks;
 mod listings;
 mod opening;
 mod schedule;

@@ -2,8 +2,8 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use assay_model::history::{DayNumber, History};
-use assay_model::{AgentId, CrawlState, Declaration, Health, Probe, Status, Visibility};
-use assay_store::{Claim, DailyRank, Holder, ListingOrigin, Measurement, Scope, Store};
+use assay_model::{AgentId, CrawlState, Declaration, Health, Listing, Probe, Status, Visibility};
+use assay_store::{AgentChange, Claim, DailyRank, Holder, ListingOrigin, Measurement, Scope, Store};
 use assay_testkit::on_both_engines;
 
 use crate::{agents, at, crawl, listing, open, save};
@@ -66,6 +66,51 @@ on_both_engines! {
         };
         let (first, second) = tokio::join!(drain(&stores[0]), drain(&stores[1]));
         assert_eq!((first.len() + second.len(), first.iter().chain(&second).collect::<BTreeSet<_>>().len()), (90, 90));
+    }
+
+    async fn workers_that_store_side_by_side_during_a_crawl_leave_no_change_out_of_the_feed(database) {
+        let stores = [open(&database).await, open(&database).await, open(&database).await, open(&database).await];
+        one_per_host(&stores[0], 120).await;
+        let work = async |store: &Store| {
+            let (holder, mut stored) = (Holder::unique(), 0);
+            while store.count_due(at(0)).await.unwrap() > 0 {
+                let claims = store.claim_endpoints(Scope::DueBy(at(0)), 4, &holder, at(0)).await.unwrap();
+                store.renew(&holder, at(0)).await.unwrap();
+                stored += store.record(&Vec::from_iter(claims.iter().map(|claim| measured(claim, 0)))).await.unwrap();
+            }
+            stored
+        };
+        let follow = async {
+            let (mut revision, mut probed) = (0, BTreeSet::new());
+            for round in 0.. {
+                let is_last = stores[3].count_due(at(0)).await.unwrap() == 0;
+                let changes = stores[3].changes_since(revision, |change| change).await.unwrap();
+                for change in changes.agents {
+                    let AgentChange::Live(agent, endpoints) = change else { panic!("no agent ends") };
+                    probed.extend(endpoints[0].0.health.probed_at.map(|_| agent.id));
+                }
+                if is_last {
+                    break;
+                }
+                revision = changes.revision;
+                crawl(&stores[3], [Listing { description: Some(round.to_string()), ..listing("a7", &["https://h7.example/"]) }]).await;
+            }
+            probed.len()
+        };
+        let (a, b, c, seen) = tokio::join!(work(&stores[0]), work(&stores[1]), work(&stores[2]), follow);
+        assert_eq!((a + b + c, seen), (120, 120));
+    }
+
+    async fn leases_raise_no_revision(database) {
+        let (store, holder) = (open(&database).await, Holder::unique());
+        one_per_host(&store, 1).await;
+        let revision = async || store.changes_since(0, drop).await.unwrap().revision;
+        let before = revision().await;
+        assert_eq!(claim(&store, &holder, 0).await.len(), 1);
+        store.claim_job("crawl", &holder, at(0)).await.unwrap().unwrap();
+        store.renew(&holder, at(1)).await.unwrap();
+        store.release(&holder, at(2)).await.unwrap();
+        assert_eq!(revision().await, before);
     }
 
     async fn an_agent_is_read_whole_wherever_its_rows_fall(database) {

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use assay_model::{EndpointUrl, Handle, Record, RecordOutcome, Skipped, Tally, Visibility, text};
 use assay_net::{Reach, literal_addresses};
 use assay_sources::{FILE_SOURCE, Filed, Listings, SignalRows, client_settings};
-use assay_store::{ListingOrigin, Saved};
+use assay_store::{ListingOrigin, Saved, SavedBatch};
 use serde::Serialize;
 
 use crate::blocklist::BLOCKED;
@@ -21,6 +21,8 @@ use crate::{Error, Progress, Result};
 const RECORDS_PER_WRITE: RangeInclusive<usize> = 256..=4096;
 /// Each write is sized to take about this long, so that a running server's probes are never kept waiting.
 const TIME_PER_WRITE: Duration = Duration::from_millis(200);
+/// A larger file is stored in the order of its URLs, or each record would dirty a page of its own in every index.
+const MOST_UNSORTED: usize = 30_000;
 /// Of each fate.
 const MOST_LISTED: u64 = 1000;
 
@@ -119,6 +121,9 @@ impl Ingest {
             };
             let mut report =
                 ImportReport::new(name, std::mem::take(&mut listings.left_out), listings.ignored_columns.clone());
+            if listings.count > MOST_UNSORTED {
+                listings.sort_by_address();
+            }
             let mut batch_size = *RECORDS_PER_WRITE.start();
             loop {
                 let batch = listings.by_ref().take(batch_size).collect::<std::io::Result<Vec<Filed>>>();
@@ -146,15 +151,17 @@ impl Ingest {
                 let (places, records): (Vec<_>, Vec<_>) =
                     batch.into_iter().map(|filed| report.admit(filed, options.own)).unzip();
                 let started = Instant::now();
-                let saved = match &mut dry_run {
-                    Some(dry_run) => dry_run.save_listings(records, self.clock.now()).await?,
-                    None => self.store.save_listings(records, ListingOrigin::Operator, self.clock.now()).await?,
+                let SavedBatch { saved, neighbours, .. } = match &mut dry_run {
+                    Some(dry_run) => dry_run.save_batch(records, self.clock.now()).await?,
+                    None => self.store.save_batch(records, ListingOrigin::Operator, self.clock.now()).await?,
                 };
-                batch_size = next_batch_size(batch_size, started.elapsed());
+                // The next write may regroup the same neighbours again. With as many records, that stays a fixed share.
+                batch_size = next_batch_size(batch_size, started.elapsed()).max(neighbours);
                 done += count as u64;
                 places.into_iter().zip(saved).for_each(|(place, saved)| report.note(place, saved));
                 progress(done, Some(total));
             }
+            report.records.sort_by_key(|change| change.line);
             reports.push(report);
         }
         Ok(reports)

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use assay_search::Query;
 use assay_service::Service;
+use assay_store::Database;
 
 use crate::cli::Global;
 use crate::failure::Failure;
@@ -27,6 +28,16 @@ impl Context {
     /// Reads the settings again, under the same flags.
     pub fn reload_config(&self) -> Result<Config, Failure> {
         Config::load(&self.global, self.flags.clone())
+    }
+
+    /// A slip in `--db` would otherwise make an empty index, and answer from that.
+    pub fn require_named_index(&self) -> Result<(), Failure> {
+        match self.global.db.as_ref().map(|_| self.config.database()).transpose()? {
+            Some(Database::Sqlite(file)) if file.try_exists().is_ok_and(|exists| !exists) => Err(Failure::usage(
+                format!("there is no index at {}; `assay add`, `import` or `serve` starts one", file.display()),
+            )),
+            _ => Ok(()),
+        }
     }
 
     /// Opens the database for `work`, and closes it after.

@@ -6,6 +6,7 @@ use crate::cli::help::examples;
 use crate::context::Context;
 use crate::failure::{CommandResult, Failure};
 use crate::print::backup::print_copied;
+use crate::shutdown::unless_interrupted;
 
 const EXAMPLES: &[&str] = &["backup assay-backup.db"];
 
@@ -22,6 +23,6 @@ pub async fn run(context: &Context, Args { file }: Args) -> CommandResult {
     {
         return Err(Failure::usage(format!("there is no index at {} to back up", source.display())));
     }
-    let rows = context.with_service(async |service| service.backup(&file).await).await?;
+    let rows = unless_interrupted(context.with_service(async |service| service.backup(&file).await)).await??;
     print_copied(context.output, rows, file.display())
 }

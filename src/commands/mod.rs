@@ -162,7 +162,37 @@ impl Command {
         }
     }
 
+    /// Whether it asks about an index, and has nothing to put into a new one.
+    fn only_reads(&self) -> bool {
+        use Command::*;
+        matches!(
+            self,
+            Search(_)
+                | Route(_)
+                | Tools(_)
+                | Explain(_)
+                | Rank(_)
+                | Movers(_)
+                | Compare(_)
+                | History(_)
+                | Why(_)
+                | Forecast(_)
+                | Backtest(_)
+                | Stats(_)
+                | Export(_)
+                | Snapshot(_)
+                | Sources(_)
+                | Fleet(_)
+                | Drift(_)
+                | Report(_)
+                | Reputation(_)
+        )
+    }
+
     pub async fn run(self, context: Context) -> CommandResult {
+        if self.only_reads() {
+            context.require_named_index()?;
+        }
         match self {
             Self::Serve(args) => serve::run(&context, args).await,
             Self::Worker(_) => worker::run(&context).await,

@@ -8,6 +8,7 @@ use crate::cli::help::examples;
 use crate::context::Context;
 use crate::failure::{CommandResult, Failure};
 use crate::print::snapshot::describe_snapshot;
+use crate::shutdown::unless_interrupted;
 use crate::terminal::Bar;
 
 const EXAMPLES: &[&str] = &["snapshot today.jsonl.gz"];
@@ -27,7 +28,8 @@ pub async fn run(context: &Context, Args { file, private }: Args) -> CommandResu
         return Err(Failure::usage(format!("{} exists, and is not a snapshot", file.display())));
     }
     let (viewer, bar) = (if private { Viewer::Operator } else { Viewer::Anyone }, Bar::new("Writing".to_owned()));
-    let summary = context.with_service(async |service| service.snapshot(&file, viewer).await).await?;
+    let summary =
+        unless_interrupted(context.with_service(async |service| service.snapshot(&file, viewer).await)).await??;
     drop(bar);
     context.output.print(&summary, |text, summary| {
         text.line(format!("Wrote {}.", file.display()));

@@ -12,8 +12,11 @@ pub(crate) async fn backup(store: &Store, file: &Path) -> Result<u64> {
     if file.exists() {
         return Err(unwritable(std::io::ErrorKind::AlreadyExists.into()));
     }
-    let draft =
-        tempfile::Builder::new().prefix(".assay-backup-").tempfile_in(file.with_file_name(".")).map_err(unwritable)?;
+    // A folder, so that SQLite's other files go with it. It is not hidden, since a process that is killed leaves it.
+    let mut prefix = file.file_name().unwrap_or_default().to_owned();
+    prefix.push(".unfinished-");
+    let folder = tempfile::Builder::new().prefix(&prefix).tempdir_in(file.with_file_name(".")).map_err(unwritable)?;
+    let draft = tempfile::NamedTempFile::new_in(&folder).map_err(unwritable)?;
     let copy = Store::open(&Database::Sqlite(draft.path().to_owned())).await?;
     let copied = store.copy_to(&copy).await;
     copy.close().await;

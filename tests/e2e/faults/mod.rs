@@ -2,8 +2,11 @@
 
 #[cfg(target_os = "linux")]
 mod machine;
+#[cfg(target_os = "linux")]
+mod memory;
 mod processes;
 mod requests;
+mod slips;
 
 use assay_testkit::{eventually, serve};
 use axum::Router;

@@ -48,14 +48,17 @@ impl Snapshots {
             origin: self.origin().await?,
             made_at: self.clock.now(),
         };
-        let (now, methodologies, file) = (header.made_at, self.methodologies.all().cloned().collect(), path.to_owned());
+        let (now, methodologies) = (header.made_at, self.methodologies.all().cloned().collect());
         let (parts, mut arriving) = tokio::sync::mpsc::channel(1);
         let permissions = std::fs::Permissions::from_mode(if header.private { 0o600 } else { 0o644 });
+        let unwritable = |error| Error::writing(path, error);
+        let draft = tempfile::Builder::new()
+            .prefix(".assay-snapshot-")
+            .permissions(permissions)
+            .tempfile_in(path.with_file_name("."));
+        // Its name stays here, so that the file goes as soon as this is interrupted.
+        let (mut draft, draft_path) = draft.map_err(unwritable)?.into_parts();
         let writing = tokio::task::spawn_blocking(move || {
-            let mut draft = tempfile::Builder::new()
-                .prefix(".assay-snapshot-")
-                .permissions(permissions)
-                .tempfile_in(file.with_file_name("."))?;
             let mut writer = Writer::new(&mut draft, header, methodologies)?;
             loop {
                 match arriving.blocking_recv().ok_or(io::ErrorKind::Interrupted)? {
@@ -67,8 +70,7 @@ impl Snapshots {
                 }
             }
             let summary = writer.seal(&key)?;
-            draft.as_file().sync_all()?;
-            draft.persist(file)?;
+            draft.sync_all()?;
             Ok(summary)
         });
 
@@ -87,7 +89,9 @@ impl Snapshots {
             parts.send(Part::Agents(agents.into_iter().zip(reputations.iter().copied()).collect())).await.ok();
         }
         parts.send(Part::End).await.ok();
-        writing.await?.map_err(|error| Error::writing(path, error))
+        let summary = writing.await?.map_err(unwritable)?;
+        draft_path.persist(path).map_err(|error| unwritable(error.error))?;
+        Ok(summary)
     }
 
     async fn gather(

@@ -7,6 +7,8 @@ pub mod help;
 #[cfg(test)]
 mod promises;
 pub mod query_flags;
+#[cfg(test)]
+mod reference;
 pub mod signer;
 pub mod values;
 

@@ -28,6 +28,7 @@ mod fleet;
 mod forecast;
 mod history;
 mod import;
+mod init;
 mod key;
 mod ledger;
 mod login;
@@ -85,7 +86,7 @@ pub const HEADINGS: &[(&str, &[&str])] = &[
         &["key", "register", "claim", "withdraw", "task", "cite", "reputation", "ledger"],
     ),
     ("Watch a fleet", &["fleet", "silence", "drift", "approve", "reject", "report", "alert", "login", "client-config"]),
-    ("Run an index", &["doctor", "worker", "token", "config", "settings", "backup", "restore", "completions"]),
+    ("Run an index", &["init", "doctor", "worker", "token", "config", "settings", "backup", "restore", "completions"]),
 ];
 
 #[derive(clap::Subcommand)]
@@ -144,6 +145,7 @@ pub enum Command {
     Alert(alert::Args),
     Login(login::Args),
     ClientConfig(client_config::Args),
+    Init(init::Args),
     Doctor(doctor::Args),
     Config(config::Args),
     Token(token::Args),
@@ -248,6 +250,7 @@ impl Command {
             Self::Alert(args) => alert::run(&context, args).await,
             Self::Login(args) => login::run(&context, args).await,
             Self::ClientConfig(args) => client_config::run(&context, args).await,
+            Self::Init(args) => init::run(&context, args),
             Self::Doctor(args) => doctor::run(&context, args).await,
             Self::Config(args) => config::run(&context, args),
             Self::Token(args) => token::run(&context, args).await,

@@ -1,15 +1,18 @@
 //! `assay token`
 
+use std::io::IsTerminal;
+
 use assay_service::{Role, TokenView};
 use serde::Serialize;
 
 use crate::cli::help::examples;
 use crate::cli::values::one_of;
 use crate::context::Context;
-use crate::failure::CommandResult;
+use crate::failure::{CommandResult, Failure};
 use crate::serving::links::sign_in_link;
+use crate::terminal;
 
-const EXAMPLES: &[&str] = &["token create grafana", "token list", "token revoke grafana"];
+const EXAMPLES: &[&str] = &["token", "token create grafana", "token list", "token revoke grafana"];
 
 /// Make a new operator's token, and end the old one; or manage others
 #[derive(clap::Args)]
@@ -17,19 +20,22 @@ const EXAMPLES: &[&str] = &["token create grafana", "token list", "token revoke 
 pub struct Args {
     #[command(subcommand)]
     command: Option<Command>,
+    /// End the operator's token without asking. Only a terminal is asked
+    #[arg(short, long)]
+    yes: bool,
 }
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Make one under a name
+    /// Make a token under a name
     Create {
         name: String,
         #[arg(long, default_value = "read", value_parser = one_of::<Role>())]
         role: Role,
     },
-    /// List them
+    /// List the tokens
     List,
-    /// End one
+    /// End a token
     Revoke { name: String },
 }
 
@@ -44,9 +50,15 @@ struct TokenList {
     tokens: Vec<TokenView>,
 }
 
-pub async fn run(context: &Context, Args { command }: Args) -> CommandResult {
+pub async fn run(context: &Context, Args { command, yes }: Args) -> CommandResult {
     let token = match &command {
-        None => context.with_service(async |service| service.replace_token().await).await?,
+        None => {
+            // A script that reads the new token from a pipe is never held up.
+            if !yes && std::io::stdin().is_terminal() && std::io::stdout().is_terminal() {
+                confirm(context).await?;
+            }
+            context.with_service(async |service| service.replace_token().await).await?
+        }
         Some(Command::Create { name, role }) => {
             context.with_service(async |service| service.create_token(name, *role).await).await?
         }
@@ -78,4 +90,16 @@ pub async fn run(context: &Context, Args { command }: Args) -> CommandResult {
         text.field("Token", &answer.token);
         text.field("Sign in", &answer.sign_in_url);
     })
+}
+
+async fn confirm(context: &Context) -> Result<(), Failure> {
+    let tokens = context.with_service(async |service| service.tokens().await).await?;
+    if tokens.iter().all(|token| token.name != "operator") {
+        return Ok(());
+    }
+    terminal::note("This ends the operator's token, so every browser and script that uses it is signed out.");
+    match terminal::ask("Make a new one? [y/N]")?.as_str() {
+        "y" | "yes" => Ok(()),
+        _ => Err(Failure::usage("nothing has changed; `assay token create NAME --role operator` makes a second token")),
+    }
 }

@@ -153,7 +153,10 @@ fn from_variables(keys: &[Key]) -> Result<Vec<Assignment>, Failure> {
             assignments.push(Assignment { key: key.name.clone(), value, origin: name });
             continue;
         }
-        // Kubernetes sets ASSAY_PORT and the like for a service of this name, so only a near miss is an error.
+        if is_from_kubernetes(&name) {
+            continue;
+        }
+        // Another program may have set it, so only a near miss is an error.
         let suffixes =
             known.keys().map(String::as_str).chain([CONFIG_VARIABLE]).filter_map(|known| known.strip_prefix(PREFIX));
         match text::closest(suffix, suffixes) {
@@ -164,6 +167,12 @@ fn from_variables(keys: &[Key]) -> Result<Vec<Assignment>, Failure> {
         }
     }
     Ok(assignments)
+}
+
+/// For a Service named `assay` or `assay-db`, every pod gets `ASSAY_SERVICE_HOST`, `ASSAY_DB_PORT` and their like.
+fn is_from_kubernetes(variable: &str) -> bool {
+    let mut services = ["_SERVICE_", "_PORT"].into_iter().filter_map(|mark| Some(variable.split_once(mark)?.0));
+    services.any(|service| std::env::var_os(format!("{service}_SERVICE_HOST")).is_some())
 }
 
 fn from_flags(global: &Global, mut flags: SettingFlags) -> Result<Vec<Assignment>, Failure> {

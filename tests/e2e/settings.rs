@@ -91,3 +91,26 @@ async fn flags_before_and_after_a_commands_name_add_up_and_the_later_wins() {
     assert_eq!([value("contact"), value("probe.rate")], ["\"a@a.example\"", "\"9\""]);
     assert!(value("allow").contains("10.1.0.0") && value("allow").contains("10.2.0.0"));
 }
+
+#[tokio::test]
+async fn the_variables_that_kubernetes_injects_for_a_service_raise_no_warning() {
+    let mut assay = Assay::new().await;
+    assay.variables.push(("ASSAY_PORT", "tcp://10.0.0.11:80".into()));
+    assert!(assay.run("settings").await.stderr.contains("ASSAY_PORT is not a setting"), "alone, it is someone's guess");
+
+    let injected = [
+        ("ASSAY_SERVICE_HOST", "10.0.0.11"),
+        ("ASSAY_SERVICE_PORT", "80"),
+        ("ASSAY_SERVICE_PORT_HTTP", "80"),
+        ("ASSAY_PORT_80_TCP", "tcp://10.0.0.11:80"),
+        ("ASSAY_PORT_80_TCP_PROTO", "tcp"),
+        ("ASSAY_PORT_80_TCP_PORT", "80"),
+        ("ASSAY_PORT_80_TCP_ADDR", "10.0.0.11"),
+        // For a second Service, named `assay-db`.
+        ("ASSAY_DB_SERVICE_HOST", "10.0.0.12"),
+        ("ASSAY_DB_PORT", "tcp://10.0.0.12:5432"),
+    ];
+    assay.variables.extend(injected.map(|(name, value)| (name, value.to_owned())));
+    let finished = assay.run("settings").await;
+    assert_eq!((finished.code, finished.stderr.as_str()), (Some(0), ""));
+}

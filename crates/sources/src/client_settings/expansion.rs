@@ -69,7 +69,8 @@ impl Expander<'_> {
                 if takes_names && variables::is_name(name) && (default.is_empty() || default.starts_with('-')) =>
             {
                 let default = default.strip_prefix('-');
-                let value = self.variable(name).filter(|value| !value.is_empty() || default.is_none());
+                let is_known = !self.surroundings.keeps_references;
+                let value = self.variable(name).filter(|value| (is_known && !value.is_empty()) || default.is_none());
                 value.or(default.map(str::to_owned)).map(Some).ok_or_else(|| format!("the variable {name} is not set"))
             }
             _ => Ok(None),
@@ -77,6 +78,9 @@ impl Expander<'_> {
     }
 
     pub fn variable(&mut self, name: &str) -> Option<String> {
+        if self.surroundings.keeps_references {
+            return Some(format!("${{{name}}}"));
+        }
         let value = self.surroundings.variables.get(name)?;
         self.secrets.extend(variables::holds_secret(name, value).then(|| value.clone()));
         Some(value.clone())

@@ -32,7 +32,7 @@ pub fn fleet_tables(text: &str) -> HashMap<String, String> {
             {
                 Some(other) => format!("env:{other}"),
                 None if reference.is_some() || is_key(&name, &value) => format!("env:{name}"),
-                None => value,
+                None => plain(&value),
             };
             (name, value)
         });
@@ -50,7 +50,13 @@ pub fn fleet_table_of(record: &Record) -> Option<String> {
     Some(table(record.listing.name.as_deref()?, &recipe.command()?, variables, None))
 }
 
-fn table(
+/// A value that the settings will not take for the place of a secret.
+pub(super) fn plain(value: &str) -> String {
+    let is_ambiguous = ["env:", "file:", "text:"].iter().any(|start| value.starts_with(start));
+    format!("{}{value}", if is_ambiguous { "text:" } else { "" })
+}
+
+pub(super) fn table(
     name: &str,
     command: &[String],
     variables: impl Iterator<Item = (String, String)>,
@@ -76,7 +82,7 @@ pub(super) fn shown(entry: &Entry) -> String {
 }
 
 /// Only a single plain word is ever hidden, so that no script can pass for a key.
-fn is_key(name: &str, value: &str) -> bool {
+pub(super) fn is_key(name: &str, value: &str) -> bool {
     let is_token = value.chars().all(|c| c.is_ascii_alphanumeric() || "-_=+".contains(c));
     let is_word = !value.trim_start_matches("Bearer ").contains(char::is_whitespace);
     (is_word && variables::holds_secret(name, value)) || (is_token && looks_random(value))

@@ -3,6 +3,7 @@
 mod client;
 pub(crate) mod document;
 mod expansion;
+mod fleet_draft;
 mod fleet_table;
 mod runner;
 pub(crate) mod sections;
@@ -17,6 +18,7 @@ pub use client::Client;
 use document::Format;
 use expansion::Expander;
 pub(crate) use expansion::with_defaults;
+pub use fleet_draft::FleetDraft;
 pub use fleet_table::{fleet_table_of, fleet_tables};
 pub(crate) use runner::package_run_by;
 pub use runner::pinned_package;
@@ -28,6 +30,8 @@ pub struct Surroundings {
     pub folder: PathBuf,
     pub home: Option<PathBuf>,
     pub variables: HashMap<String, String>,
+    /// Whether a variable with no default reads as `${NAME}`, so that its value is never seen.
+    keeps_references: bool,
 }
 
 #[non_exhaustive]
@@ -57,7 +61,7 @@ pub enum Connection {
 
 impl Surroundings {
     pub fn new(folder: PathBuf, home: Option<PathBuf>, variables: HashMap<String, String>) -> Self {
-        Self { folder, home, variables }
+        Self { folder, home, variables, keeps_references: false }
     }
 }
 
@@ -122,6 +126,9 @@ fn command(entry: &Entry, expander: &mut Expander<'_>) -> Result<Connection, Str
     };
     let (folder, file) = (path_in("cwd")?, path_in("envFile")?);
     let mut variables = file.map_or(Ok(Vec::new()), |file| read_variables(&file))?;
+    if expander.surroundings.keeps_references {
+        variables.iter_mut().for_each(|(name, value)| *value = format!("${{{name}}}"));
+    }
     for name in entry.passed_variables() {
         variables.extend(expander.variable(&name).map(|value| (name, value)));
     }

@@ -96,7 +96,9 @@ fn describe(command: &Command, assay: &Command, parts: &mut Vec<String>) {
 }
 
 fn table<'a>(arguments: impl Iterator<Item = &'a Arg>) -> Option<String> {
-    let rows: String = arguments.filter(|argument| !argument.is_hide_set()).map(row).collect();
+    // The usage line has already said all that there is to say of a bare positional argument.
+    let is_bare = |argument: &Arg| argument.is_positional() && argument.get_help().is_none();
+    let rows: String = arguments.filter(|argument| !argument.is_hide_set() && !is_bare(argument)).map(row).collect();
     (!rows.is_empty()).then(|| format!("| Argument | Meaning |\n|---|---|{rows}"))
 }
 

@@ -22,7 +22,7 @@ const TEMPLATE: &str = include_str!("init.toml");
 #[derive(clap::Args)]
 #[command(after_help = examples(EXAMPLES))]
 pub struct Args {
-    /// An MCP client's settings, whose servers become your fleet. No key is copied, and no command is run
+    /// An MCP client's settings, whose servers become your fleet. What looks like a key is left out, and no command is run
     #[arg(value_name = "FILE")]
     client_settings: Option<PathBuf>,
     /// The file to write, which must not exist yet
@@ -94,7 +94,7 @@ fn describe(text: &mut Text, Written { file, fleet, unfinished, variables }: &Wr
     }
     if !variables.is_empty() {
         let names = Vec::from_iter(variables.iter().map(String::as_str));
-        text.line(format!("No key was copied. Set {}.", clean(&names.join(", "))));
+        text.line(format!("It takes secrets from the environment, so set {}.", clean(&names.join(", "))));
     }
     text.line("Read and edit it, and then run `assay config check` and `assay serve`.");
 }

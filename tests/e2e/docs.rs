@@ -1,4 +1,6 @@
-//! Tables in the docs that must agree with the product. `UPDATE_DOCS=1` rewrites them.
+//! The docs' links, and their tables that must agree with the product. `UPDATE_DOCS=1` rewrites those.
+
+use std::path::Path;
 
 use assay_probe::rules::{CHECKS, RULES};
 use assay_search::Question;
@@ -80,4 +82,34 @@ fn every_query_parameter_is_documented() {
         vec![names.join(", "), parameter.help.to_owned()]
     });
     assert_table("search.md", "parameters", head(["Names", "Meaning"]).chain(rows));
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let files = ["", "docs", "docs/guides"].into_iter().flat_map(|folder| root.join(folder).read_dir().unwrap());
+    let pages = files.map(|file| file.unwrap().path()).filter(|path| path.extension().is_some_and(|it| it == "md"));
+    let (mut followed, mut broken) = (0, Vec::new());
+    for page in pages {
+        let text = std::fs::read_to_string(&page).unwrap();
+        let links = text.split("](").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name("").join(file) };
+            if !target.exists() || !(anchor.is_empty() || has_heading(&target, anchor)) {
+                broken.push(format!("{}: {link}", page.display()));
+            }
+            followed += 1;
+        }
+    }
+    assert!(broken.is_empty() && followed > 100, "of {followed} links, these are broken: {broken:#?}");
+}
+
+/// By the rule with which GitHub makes an anchor of a heading.
+fn has_heading(page: &Path, anchor: &str) -> bool {
+    let text = std::fs::read_to_string(page).unwrap();
+    text.lines().filter(|line| line.starts_with('#')).any(|line| {
+        let words = line.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-");
+        words.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "") == anchor
+    })
 }

@@ -41,6 +41,10 @@ async fn a_clients_servers_become_a_fleet_that_works_and_no_key_is_copied() {
         },
         "key-in-url": {"url": "http://127.0.0.1:9/mcp?api_key=hunter2"},
         "key-in-arguments": {"command": "server", "args": ["--token", "hunter2"]},
+        "key-in-script": {"command": "sh", "args": ["-c", "API_KEY=hunter2 server", "Authorization:Bearer hunter2"], "env": {
+            "DSN": "Server=a;Password=hunter2", "HEADERS": r#"{"Authorization": "Bearer hunter2"}"#,
+            "PRIVATE_KEY": "BEGIN KEY\nhunter2", "HOOK": "http://127.0.0.1:9/hunter2aB3dE5fG7hJ9kL",
+        }},
         "variable": {"url": "http://127.0.0.1:9/${env:TENANT}/mcp"},
         "off": {"command": "server", "disabled": true},
     }});
@@ -52,7 +56,7 @@ async fn a_clients_servers_become_a_fleet_that_works_and_no_key_is_copied() {
     assert_eq!(written["fleet"], json!(["remote", "local"]));
     let mut unfinished = Vec::from_iter(written["unfinished"].as_array().unwrap().iter().map(|it| it["name"].as_str()));
     unfinished.sort();
-    assert_eq!(unfinished, ["key-in-arguments", "key-in-url", "remote-2", "variable"].map(Some));
+    assert_eq!(unfinished, ["key-in-arguments", "key-in-script", "key-in-url", "remote-2", "variable"].map(Some));
     let variables = ["API_KEY", "GITHUB_TOKEN", "MINE", "PIN", "REMOTE_TOKEN"];
     assert_eq!(written["variables"], json!(variables));
     let settings = settings_of(&assay);
@@ -99,13 +103,4 @@ async fn a_file_without_servers_is_refused_and_nothing_is_written() {
     assert!(assay.refusal(2, "init other.json").await.contains("it has no section of MCP servers"));
     assert!(assay.refusal(2, "init empty.json").await.contains("has no server that is turned on"));
     assert!(!assay.database.folder.path().join("assay.toml").exists());
-}
-
-#[tokio::test]
-async fn the_settings_that_are_packaged_for_containers_are_sound() {
-    let mut assay = Assay::new().await;
-    assay.variables.extend(["OPERATOR_TOKEN", "LOGIN_KEY"].map(|name| (name, "0123456789abcdef".repeat(2))));
-    for file in ["compose/settings", "kubernetes"] {
-        assay.json(&format!("config check --config {}/packaging/{file}/assay.toml", env!("CARGO_MANIFEST_DIR"))).await;
-    }
 }

@@ -21,6 +21,7 @@ mod intermediaries;
 mod ledger;
 mod mcp;
 mod name_servers;
+mod packaging;
 mod pages;
 mod politeness;
 mod real_clients;

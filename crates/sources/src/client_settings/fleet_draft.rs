@@ -1,4 +1,4 @@
-//! A client's servers as the fleet of a new settings file, with every key left in a variable.
+//! A client's servers as the fleet of a new settings file, with each key that can be recognised left in a variable.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
@@ -6,7 +6,7 @@ use std::path::Path;
 use assay_model::{EndpointUrl, Handle, text, variables};
 use toml::Value;
 
-use super::fleet_table::{is_key, plain, table, without_keys};
+use super::fleet_table::{BLANK, plain, table, without_keys};
 use super::{ClientSettings, Connection, Server, Surroundings};
 use crate::records::secrets;
 
@@ -72,14 +72,18 @@ impl FleetDraft {
                 Some(token) => ("bearer".to_owned(), token, "token"),
                 None => (format!("headers.{}", Value::from(header.as_str())), value.as_str(), header.as_str()),
             };
-            let is_secret = variables::names_secret(header) || is_key(header, value);
+            let is_secret = may_be_key(header, value);
             let value = self.setting(value, is_secret, &variable_name(&format!("{}_{suffix}", self.name)));
             self.add(&field, value);
         }
     }
 
     fn fill_command(&mut self, command: &[String], variables: &[(String, String)], folder: Option<&str>) {
-        let shown = without_keys(command);
+        let hide = |word: String| {
+            let has_key = has_labelled_key(&word) || secrets::before_key_in_path(&word).is_some();
+            if has_key && !word.contains(BLANK) && !word.contains("${") { BLANK.to_owned() } else { word }
+        };
+        let shown = Vec::from_iter(without_keys(command).into_iter().map(hide));
         if shown != command {
             self.gap = Some("a key was cut from its arguments; give it in `env` if the server allows".to_owned());
         } else if command.iter().map(String::as_str).chain(folder).any(|word| word.contains("${")) {
@@ -88,7 +92,7 @@ impl FleetDraft {
         // Of two values for one variable, the later counts.
         let variables: BTreeMap<_, _> = variables.iter().cloned().collect();
         let settings = variables.into_iter().map(|(name, value)| {
-            let value = self.setting(&value, is_key(&name, &value), &name);
+            let value = self.setting(&value, may_be_key(&name, &value), &name);
             (name, value)
         });
         let settings: Vec<_> = settings.collect();
@@ -111,6 +115,19 @@ impl FleetDraft {
     fn add(&mut self, field: &str, value: String) {
         self.table.push_str(&format!("\n{field} = {}", Value::from(value)));
     }
+}
+
+/// It errs towards yes, since the file is likely to be committed, and a variable is easily set.
+fn may_be_key(name: &str, value: &str) -> bool {
+    variables::holds_secret(name, value) || secrets::looks_random(value) || has_labelled_key(value)
+}
+
+/// As in a connection string, a script, a header or JSON: `Password=…`, `"Authorization": …`.
+fn has_labelled_key(text: &str) -> bool {
+    text.match_indices(['=', ':']).any(|(at, _)| {
+        let mut words = text[..at].trim_end_matches(['"', ' ']).rsplit(|c: char| !c.is_ascii_alphanumeric());
+        words.next().is_some_and(variables::names_secret)
+    })
 }
 
 fn variable_name(words: &str) -> String {

@@ -13,7 +13,7 @@ use crate::recipe::Recipe;
 use crate::records::fields::line;
 use crate::records::secrets::looks_random;
 
-const BLANK: &str = "<KEY>";
+pub(super) const BLANK: &str = "<KEY>";
 
 /// The table for each command in a client's settings, by the name of its listing. Any other text has none.
 pub fn fleet_tables(text: &str) -> HashMap<String, String> {
@@ -82,7 +82,7 @@ pub(super) fn shown(entry: &Entry) -> String {
 }
 
 /// Only a single plain word is ever hidden, so that no script can pass for a key.
-pub(super) fn is_key(name: &str, value: &str) -> bool {
+fn is_key(name: &str, value: &str) -> bool {
     let is_token = value.chars().all(|c| c.is_ascii_alphanumeric() || "-_=+".contains(c));
     let is_word = !value.trim_start_matches("Bearer ").contains(char::is_whitespace);
     (is_word && variables::holds_secret(name, value)) || (is_token && looks_random(value))

@@ -50,7 +50,7 @@ pub struct Global {
     /// The settings file [default: assay.toml, if there is one]
     #[arg(long, global = true, value_name = "FILE")]
     pub config: Option<PathBuf>,
-    /// Contact nothing but loopback: no DNS, no proxy
+    /// Contact nothing but loopback
     #[arg(long, global = true)]
     pub offline: bool,
     /// Turn on every public source, and collect signals for crawled agents too

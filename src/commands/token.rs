@@ -80,6 +80,11 @@ pub async fn run(context: &Context, Args { command, yes }: Args) -> CommandResul
             });
         }
     };
+    if command.is_none() && context.config.service.operator_token.is_some() {
+        terminal::warning(
+            "the token that the setting `operator_token` gives still works, until that setting is changed",
+        );
+    }
     let base = context.config.base_url(context.config.listen);
     context.output.print(&NewToken { sign_in_url: sign_in_link(&base, &token), token }, |text, answer| {
         text.line(if command.is_none() {

@@ -29,3 +29,13 @@ async fn a_person_is_asked_before_the_operators_token_ends_and_a_script_is_not()
     let unasked = at_a_terminal(&mut assay, "token --yes", "n").await;
     assert!(unasked.code == Some(0) && !unasked.stdout.contains("[y/N]"), "{unasked:?}");
 }
+
+#[tokio::test]
+async fn a_new_token_does_not_claim_to_end_the_one_in_the_settings() {
+    let mut assay = Assay::new().await;
+    assert_eq!(assay.run("token").await.stderr, "");
+    assay.variables.push(("SECRET", "a-token-from-the-settings".to_owned()));
+    assert!(
+        assay.run("token --set operator_token=env:SECRET").await.stderr.contains("`operator_token` gives still works")
+    );
+}

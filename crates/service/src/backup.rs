@@ -1,5 +1,6 @@
 //! Backups. One is a SQLite index in its own right, whichever engine it came from.
 
+use std::io;
 use std::path::Path;
 
 use assay_store::{Database, Store};
@@ -10,7 +11,10 @@ use crate::{Error, Result};
 pub(crate) async fn backup(store: &Store, file: &Path) -> Result<u64> {
     let unwritable = |error| Error::writing(file, error);
     if file.exists() {
-        return Err(unwritable(std::io::ErrorKind::AlreadyExists.into()));
+        return Err(unwritable(io::Error::new(
+            io::ErrorKind::AlreadyExists,
+            "it exists, and a backup replaces no file",
+        )));
     }
     // A folder, so that SQLite's other files go with it. It is not hidden, since a process that is killed leaves it.
     let mut prefix = file.file_name().unwrap_or_default().to_owned();

@@ -133,7 +133,7 @@ async fn the_current_version_can_be_rejected_and_approved_however_many_came_afte
 }
 
 #[tokio::test]
-async fn a_strangers_agent_is_taken_over_only_on_purpose_and_comes_back_with_its_history() {
+async fn a_strangers_agent_is_taken_over_only_on_purpose_and_can_be_handed_back() {
     let (assay, server) = (Assay::new().await, Switched::start().await);
     assay.write("entries.json", json!([entry("vendor", Some(server.url.clone()))]).to_string());
     assay.json("import entries.json").await;
@@ -152,7 +152,10 @@ async fn a_strangers_agent_is_taken_over_only_on_purpose_and_comes_back_with_its
         operator.open(&format!("{}/remove", operator.path)).await.attributes("button", "formaction").remove(0);
     assert_eq!(operator.submit(&release, &[]).await.select(".who bdi"), ["mine"]);
     let vendor = site.api("/agents").await["agents"][0].take();
-    assert_eq!(json!([vendor["name"], vendor["sources"], vendor["uptime_30d"]]), json!(["vendor", ["file"], 1.0]));
+    assert_eq!(
+        json!([vendor["name"], vendor["sources"], vendor["uptime_30d"]]),
+        json!(["vendor", ["mcp-registry"], null])
+    );
 }
 
 #[tokio::test]

@@ -191,7 +191,8 @@ impl Ingest {
             Ok(())
         } else {
             let sources = profile.sources.join(" and ");
-            let effect = "adding it makes that agent yours, and hides it from everyone else unless it is public";
+            let effect =
+                "adding it makes that agent and its history yours, and hides it from others unless it is public";
             Err(Error::invalid(
                 "takes_over",
                 format!("that URL is listed already as `{handle}`, by {sources}; {effect}"),

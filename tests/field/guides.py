@@ -66,7 +66,9 @@ class Shell:
         self.folder = home / "project"
         shutil.copytree(ROOT / "examples", self.folder / "examples")
         shutil.copy(ROOT / "examples/notes.py", self.folder)
-        path = f"{binary.parent}:{os.environ['TEST_PEERS_DIR']}/current/bin:{os.defpath}"
+        (home / "bin").mkdir()
+        (home / "bin/assay").symlink_to(binary)
+        path = f"{home}/bin:{os.environ['TEST_PEERS_DIR']}/current/bin:{os.defpath}"
         variables = {"HOME": str(home), "TMPDIR": str(home), "USER": "you", "PATH": path, "ASSAY_OFFLINE": "1"}
         self.bash = subprocess.Popen(
             "bash", cwd=self.folder, env=variables, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
@@ -138,7 +140,7 @@ def run_apart(page: Path, options: argparse.Namespace) -> int:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("binary", type=Path, help="a file named assay")
+    parser.add_argument("binary", type=Path)
     parser.add_argument("pages", type=Path, nargs="*", help="[default: the README and every guide]")
     parser.add_argument("--verbose", action="store_true", help="print each command and its whole output")
     parser.add_argument("--inside", type=Path, help=argparse.SUPPRESS)

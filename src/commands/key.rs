@@ -28,6 +28,7 @@ enum Command {
     New {
         /// [default: wallet.key in the user's data folder]
         file: Option<PathBuf>,
+        /// Make a Solana key pair, and not an Ethereum one
         #[arg(long)]
         solana: bool,
     },

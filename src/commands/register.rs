@@ -20,8 +20,10 @@ const EXAMPLES: &[&str] = &["register --name Scribe --endpoint https://scribe.ex
 #[derive(clap::Args)]
 #[command(after_help = examples(EXAMPLES))]
 pub struct Args {
+    /// What it is called; needed if it has no endpoint
     #[arg(long)]
     name: Option<String>,
+    /// What it is for, in a sentence or two
     #[arg(long)]
     description: Option<String>,
     /// Where it speaks MCP or A2A

@@ -44,6 +44,7 @@ enum Command {
         /// A wallet or an agent [default: anyone may accept]
         #[arg(long, value_name = "PARTY")]
         worker: Option<String>,
+        /// The kind of work, by which workers can find it
         #[arg(long)]
         capability: Option<String>,
         /// In dollars; shown only
@@ -73,6 +74,7 @@ enum Command {
     /// Refuse the result, as its hirer
     Reject {
         task: Digest,
+        /// Why, for the public log
         #[arg(long)]
         reason: Option<String>,
     },
@@ -82,6 +84,7 @@ enum Command {
     List {
         #[arg(long, value_parser = one_of::<TaskState>())]
         state: Option<TaskState>,
+        /// Only tasks of this kind of work
         #[arg(long)]
         capability: Option<String>,
         /// A wallet or an agent that is its hirer or its worker
@@ -90,6 +93,7 @@ enum Command {
         /// [default: 20]
         #[arg(long)]
         limit: Option<usize>,
+        /// How many tasks to skip
         #[arg(long)]
         offset: Option<usize>,
     },

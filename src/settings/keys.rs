@@ -62,13 +62,13 @@ pub fn all_keys(config: &Config) -> Vec<Key> {
             "read_token",
             SECRET_PLACE,
             service.read_token,
-            "The same for one that sees everything and changes nothing."
+            "Where to read a token that sees everything and changes nothing."
         ),
         key!(
             "login_key",
             SECRET_PLACE,
             service.login_key,
-            "The same for the key that encrypts logins. Unset, it is `assay/login.key` in the user's folder of settings."
+            "Where to read the key that encrypts logins. Unset, it is `assay/login.key` in the user's folder of settings."
         ),
         key!("log", LEVEL, log, "How much to log: error, warn, info, debug or trace."),
         key!("log_json", FLAG, log_json, "Log a line of JSON for each event."),
@@ -251,7 +251,12 @@ pub fn all_keys(config: &Config) -> Vec<Key> {
             service.fleet.policy.min_score,
             "Withdraw an agent under this operational score."
         ),
-        key!("policy.min_uptime", SHARE, service.fleet.policy.min_uptime, "Or under this share of uptime."),
+        key!(
+            "policy.min_uptime",
+            SHARE,
+            service.fleet.policy.min_uptime,
+            "Withdraw an agent whose uptime is under this share."
+        ),
         key!(
             "policy.approved_only",
             FLAG,
@@ -384,9 +389,14 @@ pub fn all_keys(config: &Config) -> Vec<Key> {
             "limits.costly_requests_per_minute",
             RATE,
             server.costly_requests_per_minute,
-            "The same for reports, re-checks, registrations and exports."
+            "How many reports, re-checks, registrations and exports one client may ask for in a minute."
         ),
-        key!("limits.events_per_minute", RATE, server.events_per_minute, "The same for signed messages to the ledger."),
+        key!(
+            "limits.events_per_minute",
+            RATE,
+            server.events_per_minute,
+            "How many signed messages one client may send to the ledger in a minute."
+        ),
         key!(
             "limits.registrations",
             RATE,

@@ -3,7 +3,7 @@ import js from "@eslint/js";
 const readonly = (names) => Object.fromEntries(names.split(" ").map((name) => [name, "readonly"]));
 const inBrowsers = readonly(
   "window document location history navigator localStorage matchMedia getSelection getComputedStyle setTimeout " +
-    "AbortController DOMParser FormData TextEncoder URLSearchParams",
+    "addEventListener AbortController AbortSignal DOMParser FormData TextEncoder URLSearchParams",
 );
 
 export default [

@@ -127,10 +127,13 @@ fn describe_errors_and_token(document: &mut utoipa::openapi::OpenApi) {
     let problem =
         ResponseBuilder::new().description("What went wrong").content("application/problem+json", content).build();
     let unread = ResponseBuilder::new().description("The URL is over 64 KiB, and was refused unread").build();
+    let long_head =
+        ResponseBuilder::new().description("The URL and headers are over 96 KiB, and were refused unread").build();
     for path in document.paths.paths.values_mut() {
         for operation in [&mut path.get, &mut path.post, &mut path.put, &mut path.delete].into_iter().flatten() {
             operation.responses.responses.insert("default".to_owned(), problem.clone().into());
             operation.responses.responses.insert("414".to_owned(), unread.clone().into());
+            operation.responses.responses.insert("431".to_owned(), long_head.clone().into());
         }
     }
     document

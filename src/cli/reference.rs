@@ -27,7 +27,8 @@ fn the_page_of_commands_is_current() {
     assert!(is_current, "docs/commands.md is out of date; run this test with UPDATE_DOCS=1");
 }
 
-/// The reference pages write placeholders for values, so only the names are judged. `tests/guides.py` runs the guides.
+/// The reference pages write placeholders for values, so only the names are judged. The guides are run by
+/// `tests/field/guides.py`.
 #[test]
 fn every_command_and_flag_in_the_manual_exists() {
     let folders = ["", "docs", "docs/guides"].into_iter().flat_map(|folder| root().join(folder).read_dir().unwrap());

@@ -78,7 +78,7 @@ async fn revise(client: &LedgerClient, signer: &Signer, given: Details) -> Resul
             a second agent needs a second key",
             terminal::clean(agent.handle.as_str())
         ));
-        if std::io::stdin().is_terminal() && !matches!(terminal::ask("Change it? [y/N]")?.as_str(), "y" | "yes") {
+        if std::io::stdin().is_terminal() && !terminal::confirm("Change it?")? {
             return Err(Failure::failed("nothing was changed"));
         }
     }

@@ -103,8 +103,9 @@ async fn confirm(context: &Context) -> Result<(), Failure> {
         return Ok(());
     }
     terminal::note("This ends the operator's token, so every browser and script that uses it is signed out.");
-    match terminal::ask("Make a new one? [y/N]")?.as_str() {
-        "y" | "yes" => Ok(()),
-        _ => Err(Failure::usage("nothing has changed; `assay token create NAME --role operator` makes a second token")),
+    if terminal::confirm("Make a new one?")? {
+        Ok(())
+    } else {
+        Err(Failure::usage("nothing has changed; `assay token create NAME --role operator` makes a second token"))
     }
 }

@@ -89,6 +89,11 @@ pub fn ask(question: &str) -> std::io::Result<String> {
     Ok(answer.trim().to_lowercase())
 }
 
+/// Asks a question of yes or no. Any other answer is no.
+pub fn confirm(question: &str) -> std::io::Result<bool> {
+    Ok(matches!(ask(&format!("{question} [y/N]"))?.as_str(), "y" | "yes"))
+}
+
 pub fn warning(message: &str) {
     labelled("warning", AnsiColor::Yellow.on_default().bold(), message);
 }

@@ -130,9 +130,10 @@ fn confirm<'a>(servers: impl Iterator<Item = &'a Server>) -> Result<(), Failure>
         return Ok(());
     }
     terminal::note(&format!("These commands would run as you, with no sandbox:\n{}", commands.join("\n")));
-    match terminal::ask("Run them? [y/N]")?.as_str() {
-        "y" | "yes" => Ok(()),
-        _ => Err(Failure::usage("nothing was run; add --yes to run them without being asked")),
+    if terminal::confirm("Run them?")? {
+        Ok(())
+    } else {
+        Err(Failure::usage("nothing was run; add --yes to run them without being asked"))
     }
 }
 

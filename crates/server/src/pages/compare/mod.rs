@@ -91,16 +91,18 @@ async fn find(&Visit { ref service, viewer, .. }: &Visit, name: &str) -> Result<
 
 impl ComparePage {
     fn handles(&self) -> String {
-        Vec::from_iter(self.chosen.iter().map(|agent| agent.handle.as_str())).join(",")
+        handles(&self.chosen)
     }
 
     fn with(&self, other: &Named) -> String {
-        let handles = self.chosen.iter().chain([other]).map(|agent| agent.handle.as_str());
-        format!("/compare?agents={}", Vec::from_iter(handles).join(","))
+        format!("/compare?agents={}", handles(self.chosen.iter().chain([other])))
     }
 
     fn without(&self, other: &Named) -> String {
-        let handles = self.chosen.iter().filter(|agent| agent.id != other.id).map(|agent| agent.handle.as_str());
-        format!("/compare?agents={}", Vec::from_iter(handles).join(","))
+        format!("/compare?agents={}", handles(self.chosen.iter().filter(|agent| agent.id != other.id)))
     }
+}
+
+fn handles<'a>(agents: impl IntoIterator<Item = &'a Named>) -> String {
+    Vec::from_iter(agents.into_iter().map(|agent| agent.handle.as_str())).join(",")
 }

@@ -12,7 +12,7 @@ use assay_service::{MemberFilter, Paging, TimeRange, VersionQuery};
 use axum::response::Response;
 use serde::Deserialize;
 
-use super::MOST_STRIPS;
+use super::uptimes;
 use crate::Problem;
 use crate::extract::Params;
 use crate::pages::drawing::bars;
@@ -65,11 +65,9 @@ async fn load(
     Layout { by, before }: Layout,
 ) -> Result<DashboardPage, Problem> {
     let fleet = service.fleet_status(&filter, range, Paging::new(before, Some(INCIDENTS_SHOWN)), viewer).await?;
-    let (mut failing_channels, mut uptimes, mut changes) = (service.channels(viewer).await?, Vec::new(), Vec::new());
+    let (mut failing_channels, mut changes) = (service.channels(viewer).await?, Vec::new());
     failing_channels.retain(|channel| channel.fault.is_some());
-    for member in fleet.agents.iter().take(MOST_STRIPS) {
-        uptimes.push(service.uptime(&member.agent.id.0, viewer).await?);
-    }
+    let uptimes = uptimes(service, &fleet, viewer).await?;
     for member in Vec::from_iter(fleet.agents.iter().filter(|member| member.unapproved_drift).take(MOST_CHANGES)) {
         let current = service.version_page(&member.agent.id.0, VersionQuery::current(), viewer).await?.versions;
         let waiting = current.into_iter().filter(|it| it.approved_at.is_none() && !it.rejected);

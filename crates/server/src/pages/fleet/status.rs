@@ -11,7 +11,7 @@ use assay_service::{MemberFilter, Paging, TimeRange};
 use axum::response::Response;
 use jiff::Timestamp;
 
-use super::MOST_STRIPS;
+use super::uptimes;
 use crate::Problem;
 use crate::pages::drawing::bars;
 use crate::pages::{Frame, Visit, format};
@@ -38,11 +38,8 @@ pub(super) async fn page(visit: Visit) -> Response {
 async fn load(visit @ Visit { service, .. }: &Visit) -> Result<StatusPage, Problem> {
     let (everyone, latest, viewer) =
         (MemberFilter::default(), Paging::new(None, Some(INCIDENTS_SHOWN)), Viewer::Anyone);
-    let (fleet, mut uptimes) =
-        (service.fleet_status(&everyone, &TimeRange::default(), latest, viewer).await?, Vec::new());
-    for member in fleet.agents.iter().take(MOST_STRIPS) {
-        uptimes.push(service.uptime(&member.agent.id.0, viewer).await?);
-    }
+    let fleet = service.fleet_status(&everyone, &TimeRange::default(), latest, viewer).await?;
+    let uptimes = uptimes(service, &fleet, viewer).await?;
     let (in_force, planned) =
         (service.silences(&everyone, viewer).await?, service.planned_silences(AHEAD, viewer).await?);
     let mut maintenance: BTreeMap<_, Vec<Named>> = BTreeMap::new();

@@ -25,6 +25,8 @@ TOO_SOON, TOO_SOON_FOR_A_PROBE = 50 * 60, 7 * 60
 
 
 def settings(assay: Assay, world: World) -> str:
+    # This starts an empty index, without which `sources` refuses a `--db`.
+    assay.run("token", "list")
     collectors = json.loads(assay.run("sources").output)["collectors"]
     names = [it["name"] for it in collectors if it["enabled"] and it["state"] != "needs_key"]
     hosts = {name: "data-sets" if name in ("lmarena", "gaia") else name for name in names}

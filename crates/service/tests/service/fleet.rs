@@ -42,6 +42,9 @@ async fn probe(service: &Service) {
 on_both_engines! {
     async fn a_month_can_be_reported_for_400_days_and_no_longer(database) {
         let (clock, advance) = Clock::adjustable();
+        // From a month's last day, so that the days which `history` holds are all of later months.
+        let today = DayNumber::of(clock.now()).date();
+        advance(DAY * (today.days_in_month() - today.day()) as u32);
         let (service, first) = (open(&database, settings_with(dead_member(), clock.clone())).await, DayNumber::of(clock.now()).date());
         // More days than `history` holds.
         for _ in 0..35 {

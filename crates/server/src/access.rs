@@ -3,13 +3,13 @@
 use std::net::IpAddr;
 
 use assay_model::{Viewer, text};
-use axum::extract::{FromRequestParts, Request, State};
+use axum::extract::{FromRequestParts, Request};
 use axum::http::uri::{Authority, Uri};
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
-use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
 use crate::extract::Caller;
+use crate::middleware::Next;
 use crate::throttle::Client;
 use crate::{App, Problem, Settings};
 
@@ -20,7 +20,7 @@ const OPEN: [&str; 5] = ["/sign-in", "/sign-out", "/static/assay.css", "/static/
 #[derive(Clone)]
 pub(crate) struct KnownReader;
 
-pub(crate) async fn guard(State(app): State<App>, request: Request, next: Next) -> Response {
+pub(crate) async fn guard(app: &App, request: Request, next: impl Next) -> Response {
     let (mut parts, body) = request.into_parts();
     let (settings, path) = (&app.settings, parts.uri.path().to_owned());
     if (path.starts_with("/v0.1/") || path.starts_with("/v0/"))
@@ -38,7 +38,7 @@ pub(crate) async fn guard(State(app): State<App>, request: Request, next: Next) 
             refuse_foreign_origin(&parts.headers, settings)?;
         }
         let needs_token = settings.private && parts.method != Method::OPTIONS && !OPEN.contains(&&*path);
-        if needs_token && Caller::from_request_parts(&mut parts, &app).await?.0 == Viewer::Anyone {
+        if needs_token && Caller::from_request_parts(&mut parts, app).await?.0 == Viewer::Anyone {
             return Err(Problem::new(
                 StatusCode::UNAUTHORIZED,
                 "this index is private; send `Authorization: Bearer TOKEN`, or open the link that `assay token` prints",
@@ -51,7 +51,7 @@ pub(crate) async fn guard(State(app): State<App>, request: Request, next: Next) 
             let is_by_address = parts.extensions.get::<KnownReader>().is_some();
             let is_allowed = |origin: &&HeaderValue| settings.registry_origins.iter().any(|known| known == *origin);
             let editor = parts.headers.get(header::ORIGIN).filter(is_allowed).cloned();
-            let mut response = next.run(Request::from_parts(parts, body)).await;
+            let mut response = next(Request::from_parts(parts, body)).await;
             // A page of another site in a reader's browser has the reader's address.
             if is_by_address {
                 let headers = response.headers_mut();

@@ -1,13 +1,14 @@
 //! Taking connections, bounding their number and memory, and dropping those that hold one without using it.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
-use axum::body::HttpBody;
+use axum::body::{Body, HttpBody};
 use axum::extract::{ConnectInfo, Request};
 use axum::http::StatusCode;
-use axum::response::IntoResponse;
+use axum::response::{IntoResponse, Response};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -29,6 +30,18 @@ const BETWEEN_WARNINGS: Duration = Duration::from_mins(1);
 const LARGEST_BUFFER: usize = 96 << 10;
 /// A body up to this size never waits, so that large ones cannot shut ordinary requests out.
 const SMALL_BODY: u64 = 16 << 10;
+
+/// What answers the requests.
+pub(crate) trait Site: Clone + Send + Sync + 'static {
+    fn answer(&self, request: Request) -> impl Future<Output = Response> + Send;
+}
+
+impl Site for Router {
+    async fn answer(&self, request: Request) -> Response {
+        let Ok(response) = self.clone().call(request).await;
+        response
+    }
+}
 
 /// Places for clients' connections. Half of the file descriptors are kept back for probes and the database.
 struct Places {
@@ -73,14 +86,16 @@ impl BodyMemory {
     }
 
     /// Room for a body before any of it is read. One of unknown length may be as large as any.
-    async fn reserve(self, length: Option<u64>) -> Result<Option<OwnedSemaphorePermit>, Problem> {
+    async fn reserve(&self, length: Option<u64>) -> Result<Option<OwnedSemaphorePermit>, Problem> {
         const FULL: &str = "too many large requests are being read (`limits.request_memory`); try again later";
         match length.unwrap_or(u64::MAX) {
             ..=SMALL_BODY => Ok(None),
-            length => timeout(self.patience, self.free.acquire_many_owned(units(length).min(self.most_for_one)))
-                .await
-                .map(Result::ok)
-                .map_err(|_| Problem::new(StatusCode::SERVICE_UNAVAILABLE, FULL)),
+            length => {
+                timeout(self.patience, self.free.clone().acquire_many_owned(units(length).min(self.most_for_one)))
+                    .await
+                    .map(Result::ok)
+                    .map_err(|_| Problem::new(StatusCode::SERVICE_UNAVAILABLE, FULL))
+            }
         }
     }
 }
@@ -90,7 +105,7 @@ fn units(bytes: u64) -> u32 {
 }
 
 /// Until `stop`; requests in flight then get a moment to finish.
-pub(crate) async fn accept(listener: TcpListener, router: Router, settings: &Settings, stop: &CancellationToken) {
+pub(crate) async fn accept(listener: TcpListener, site: impl Site, settings: &Settings, stop: &CancellationToken) {
     let (open, mut is_failing) = (GracefulShutdown::new(), false);
     let (mut places, memory, patience) = (Places::new(settings), BodyMemory::new(settings), settings.request_time);
     while let Some(place) = stop.run_until_cancelled(places.take()).await
@@ -102,16 +117,17 @@ pub(crate) async fn accept(listener: TcpListener, router: Router, settings: &Set
                 stream.set_nodelay(true).ok();
                 #[cfg(target_os = "linux")]
                 socket2::SockRef::from(&stream).set_tcp_user_timeout(Some(patience)).ok();
-                let (router, memory) = (router.clone(), memory.clone());
+                // One count for each connection, so that the cores do not contend for it.
+                let shared = Arc::new((site.clone(), memory.clone()));
                 let answer = hyper::service::service_fn(move |mut request: Request<Incoming>| {
                     request.extensions_mut().insert(ConnectInfo(peer));
-                    let (mut router, room) =
-                        (router.clone(), memory.clone().reserve(request.body().size_hint().upper()));
+                    let shared = shared.clone();
                     async move {
-                        match room.await {
-                            Ok(_room) => router.call(request).await,
-                            Err(problem) => Ok(problem.into_response()),
-                        }
+                        let (site, memory) = &*shared;
+                        Ok::<_, Infallible>(match memory.reserve(request.body().size_hint().upper()).await {
+                            Ok(_room) => site.answer(request.map(Body::new)).await,
+                            Err(problem) => problem.into_response(),
+                        })
                     }
                 });
                 let mut http = http1::Builder::new();

@@ -19,7 +19,8 @@ pub(crate) struct Caller(pub Viewer);
 impl FromRequestParts<App> for Caller {
     type Rejection = Problem;
 
-    async fn from_request_parts(parts: &mut Parts, App { service, settings, .. }: &App) -> Result<Self, Problem> {
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Problem> {
+        let (service, settings) = (&app.service, &app.settings);
         Ok(Self(match Presented::by(parts, settings) {
             Some(Presented::Bearer(token)) => match service.viewer_with(token).await? {
                 Viewer::Anyone => {

@@ -6,14 +6,14 @@ use std::time::Duration;
 use axum::body::{Body, HttpBody};
 use axum::extract::Request;
 use axum::http::{HeaderValue, Method, StatusCode, header};
-use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use tower_http::cors::{Any, CorsLayer};
 
 use crate::extract::TOKEN_COOKIE;
+use crate::middleware::Next;
 
 /// Pages show strangers' text, so they run no script but our one file, and load nothing from elsewhere.
-pub(crate) async fn harden(mut response: Response) -> Response {
+pub(crate) fn harden(mut response: Response) -> Response {
     const POLICY: &str = "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; img-src 'self'; \
         form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
     let headers = response.headers_mut();
@@ -26,10 +26,10 @@ pub(crate) async fn harden(mut response: Response) -> Response {
 }
 
 /// Otherwise Back would show private pages after signing out.
-pub(crate) async fn keep_out_of_history(request: Request, next: Next) -> Response {
+pub(crate) async fn keep_out_of_history(request: Request, next: impl Next) -> Response {
     let mut cookies = request.headers().get_all(header::COOKIE).into_iter().filter_map(|cookies| cookies.to_str().ok());
     let is_signed_in = cookies.any(|cookies| cookies.contains(TOKEN_COOKIE));
-    let mut response = next.run(request).await;
+    let mut response = next(request).await;
     if is_signed_in {
         response.headers_mut().entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
     }
@@ -47,10 +47,10 @@ pub(crate) fn open_to_other_sites() -> CorsLayer {
 }
 
 /// Tags each whole reply to a read, and sends nothing to a client that has it already.
-pub(crate) async fn revalidate(request: Request, next: Next) -> Response {
+pub(crate) async fn revalidate(request: Request, next: impl Next) -> Response {
     let is_read = request.method() == Method::GET;
     let known = request.headers().get(header::IF_NONE_MATCH).cloned();
-    let (mut head, body) = next.run(request).await.into_parts();
+    let (mut head, body) = next(request).await.into_parts();
     if !is_read || head.status != StatusCode::OK || body.size_hint().exact().is_none() {
         return Response::from_parts(head, body);
     }

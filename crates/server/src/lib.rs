@@ -10,6 +10,7 @@ mod extract;
 mod headers;
 mod login;
 pub mod mcp;
+mod middleware;
 mod monitoring;
 mod pages;
 mod problem;
@@ -17,24 +18,25 @@ mod throttle;
 
 use std::io;
 use std::net::SocketAddr;
+use std::ops::Deref;
 use std::sync::Arc;
 use std::time::Duration;
 
 use assay_model::EndpointUrl;
 use assay_service::Service;
 use axum::Router;
-use axum::extract::{DefaultBodyLimit, FromRef, State};
+use axum::extract::{FromRef, State};
 use axum::http::{HeaderMap, StatusCode, Uri};
-use axum::middleware::{from_fn, from_fn_with_state, map_response};
+use axum::middleware::from_fn_with_state;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use futures_util::future::BoxFuture;
 use ipnet::IpNet;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
-use tower_http::timeout::RequestBodyDeadlineLayer;
 
 pub use login::await_redirect;
+use middleware::Guarded;
 use problem::Problem;
 use throttle::Throttle;
 
@@ -89,12 +91,22 @@ impl Default for Settings {
     }
 }
 
-/// What every handler may draw on.
+/// What every handler may draw on. It is one pointer, since the router clones it many times for each request.
 #[derive(Clone)]
-struct App {
+struct App(Arc<Shared>);
+
+struct Shared {
     service: Service,
     settings: Arc<Settings>,
     throttle: Arc<Throttle>,
+}
+
+impl Deref for App {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
+    }
 }
 
 impl FromRef<App> for Service {
@@ -110,16 +122,17 @@ pub async fn serve(
     settings: Settings,
     stop: CancellationToken,
 ) -> io::Result<()> {
-    let app = App { service, throttle: Arc::new(Throttle::new(&settings)), settings: Arc::new(settings) };
+    let app =
+        App(Arc::new(Shared { service, throttle: Arc::new(Throttle::new(&settings)), settings: Arc::new(settings) }));
     serve_app(listener, app, stop).await
 }
 
 /// Boxed, so that the HTTP server is compiled in this crate and not in each that awaits it.
 fn serve_app(listener: TcpListener, app: App, stop: CancellationToken) -> BoxFuture<'static, io::Result<()>> {
     Box::pin(async move {
-        let router = router(app.clone(), listener.local_addr()?);
+        let site = Guarded { router: router(app.clone(), listener.local_addr()?), app: app.clone() };
         tokio::join!(
-            connections::accept(listener, router, &app.settings, &stop),
+            connections::accept(listener, site, &app.settings, &stop),
             stop.run_until_cancelled(app.throttle.evict_idle_clients())
         );
         Ok(())
@@ -127,27 +140,17 @@ fn serve_app(listener: TcpListener, app: App, stop: CancellationToken) -> BoxFut
 }
 
 fn router(app: App, address: SocketAddr) -> Router {
-    let throttled = |router: Router<App>| {
-        let wrong_method =
-            async || Problem::new(StatusCode::METHOD_NOT_ALLOWED, "this route does not take that method");
-        router.method_not_allowed_fallback(wrong_method).layer(from_fn_with_state(app.clone(), throttle::admit))
-    };
-    // Outside the limit, so that a script on another site can read why it was refused.
-    let for_programs = throttled(api::router().merge(discovery::router())).layer(headers::open_to_other_sites());
+    let wrong_method = async || Problem::new(StatusCode::METHOD_NOT_ALLOWED, "this route does not take that method");
+    let throttled = from_fn_with_state(app.clone(), throttle::admit);
+    let for_programs = api::router().merge(discovery::router()).method_not_allowed_fallback(wrong_method);
+    let others = pages::router().merge(mcp::router(&app, address)).method_not_allowed_fallback(wrong_method);
     for_programs
-        .merge(throttled(pages::router().merge(mcp::router(&app, address))))
+        // Outside the limit, so that a script on another site can read why it was refused.
+        .layer((headers::open_to_other_sites(), throttled.clone()))
+        .merge(others.layer(throttled))
         .fallback(not_found)
-        .layer(from_fn_with_state(app.clone(), access::guard))
-        .layer(from_fn_with_state(app.clone(), pages::refusals_as_pages))
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(monitoring::readiness))
-        .layer((
-            map_response(headers::harden),
-            from_fn(headers::keep_out_of_history),
-            from_fn(headers::revalidate),
-            DefaultBodyLimit::max(app.settings.request_size),
-            RequestBodyDeadlineLayer::new(app.settings.request_time),
-        ))
         .with_state(app)
 }
 

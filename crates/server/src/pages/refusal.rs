@@ -3,13 +3,13 @@
 use askama::Template;
 use askama::filters::HtmlSafeOutput;
 use assay_model::{Period, Viewer};
-use axum::extract::{FromRequestParts, Request, State};
+use axum::extract::{FromRequestParts, Request};
 use axum::http::{HeaderMap, StatusCode, header};
-use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
 use super::{Frame, format, render};
 use crate::extract::Caller;
+use crate::middleware::Next;
 use crate::{App, Problem};
 
 #[derive(Template)]
@@ -26,14 +26,14 @@ pub(crate) fn is_browser(headers: &HeaderMap) -> bool {
 }
 
 /// Shows a browser a page in the place of any problem document, be it a limit's, an extractor's or the API's.
-pub(crate) async fn refusals_as_pages(State(app): State<App>, request: Request, next: Next) -> Response {
+pub(crate) async fn refusals_as_pages(app: &App, request: Request, next: impl Next) -> Response {
     if !is_browser(request.headers()) {
-        return next.run(request).await;
+        return next(request).await;
     }
     let (mut parts, body) = request.into_parts();
-    let mut response = next.run(Request::from_parts(parts.clone(), body)).await;
+    let mut response = next(Request::from_parts(parts.clone(), body)).await;
     let Some(problem) = response.extensions_mut().remove::<Problem>() else { return response };
-    let viewer = Caller::from_request_parts(&mut parts, &app).await.map_or(Viewer::Anyone, |Caller(viewer)| viewer);
+    let viewer = Caller::from_request_parts(&mut parts, app).await.map_or(Viewer::Anyone, |Caller(viewer)| viewer);
     let mut headers = std::mem::take(response.headers_mut());
     headers.remove(header::CONTENT_TYPE);
     headers.remove(header::CONTENT_LENGTH);

@@ -6,14 +6,14 @@ import statistics
 import time
 from pathlib import Path
 
-from harness import Assay, fetch, peak_megabytes, time_requests
+from harness import Assay, fetch, heap_megabytes, time_requests
 from population import made_population
 
 SIZES = (10_000, 100_000)
 
 
 def start(assay: Assay) -> tuple[float, float, float, int]:
-    """Seconds to a first answer and to a first text search, a search's milliseconds, and megabytes at the peak."""
+    """Seconds to a first answer and to a first text search, a search's milliseconds, and megabytes of heap after."""
     started = time.perf_counter()
     with assay.serve("--no-jobs") as server:
         fetch(f"{server.url}/api/v1/agents")
@@ -23,15 +23,19 @@ def start(assay: Assay) -> tuple[float, float, float, int]:
         )
         fetch(searching)
         searched = time.perf_counter() - started
-        return answered, searched, statistics.median(time_requests(searching, 50)), peak_megabytes(server.pid)
+        return answered, searched, statistics.median(time_requests(searching, 50)), heap_megabytes(server.pid)
 
 
 def describe_starts(assay: Assay, runs: int) -> str:
+    """First a command writes the cache anew."""
+    Path(f"{assay.database}-cache").unlink(missing_ok=True)
+    writing = assay.run("stats")
     answered, searched, search, megabytes = map(
         statistics.median, zip(*(start(assay) for _ in range(runs)), strict=True)
     )
     return (
-        f"first answer {answered:.2f} s, first text search {searched:.1f} s, search {search:.1f} ms, {megabytes:.0f} MB"
+        f"writing the cache {writing}; then first answer {answered:.2f} s, first text search {searched:.2f} s, "
+        f"search {search:.1f} ms, {megabytes:.0f} MB of heap"
     )
 
 

@@ -106,6 +106,11 @@ def peak_megabytes(pid: int) -> int:
     return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) // 977
 
 
+def heap_megabytes(pid: int) -> int:
+    """What is resident and belongs to no file."""
+    return int(Path(f"/proc/{pid}/status").read_text().split("RssAnon:")[1].split()[0]) // 977
+
+
 def load(pid: int, url: str) -> float:
     """Requests for each CPU-second of the server, over five seconds of `wrk`."""
     before = cpu_seconds(pid)

@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import alerts
+import commands
 import confidence
 import diff
 import first_hour
@@ -43,6 +44,7 @@ ALL = {
         snapshot,
         rescoring,
         ledger,
+        commands,
         growth,
         scaling,
         workers,

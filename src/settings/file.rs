@@ -104,7 +104,7 @@ impl File<'_> {
 }
 
 fn names_files(key: &str) -> bool {
-    ["catalog.files", "methodology.files", "snapshots.folder", "packages.folder"].contains(&key)
+    ["catalog.files", "methodology.files", "snapshots.folder", "cache.folder", "packages.folder"].contains(&key)
         || is_of_member(key, "cwd")
         || is_of_member(key, "checks")
         || (key.starts_with("client_config.") && key.ends_with(".path"))

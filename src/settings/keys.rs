@@ -150,6 +150,19 @@ pub fn all_keys(config: &Config) -> Vec<Key> {
         ),
         key!("snapshots.keep", COUNT, service.snapshots.keep, "How many are kept. With 0 none is made."),
         key!("snapshots.delay", TIME, service.snapshots.delay, "How long a server runs before it makes one."),
+        key!(
+            "cache.enabled",
+            FLAG,
+            service.cache.enabled,
+            "Whether the index is kept ready in a file, for a quick start."
+        ),
+        key!(
+            "cache.folder",
+            PATH,
+            service.cache.folder,
+            "Where that file is kept. Unset, it is beside a SQLite file, or in the user's folder of caches."
+        ),
+        key!("cache.min_agents", COUNT, service.cache.min_agents, "A smaller index has none."),
         key!("crawl.interval", TIME, service.crawl_interval, "How often each source is crawled."),
         key!(
             "crawl.retry",

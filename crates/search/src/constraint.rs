@@ -3,9 +3,10 @@
 use assay_model::{Period, StartVerdict, Status, text};
 use strum::VariantArray;
 
+use crate::entries::Column;
 use crate::filter::RowFilter;
 use crate::labels::{Capabilities, Set};
-use crate::row::{Row, seconds};
+use crate::row::{Row, client_bits, seconds};
 use crate::{Query, ReadModel, Request};
 
 pub(crate) struct Constraint<'a> {
@@ -71,7 +72,7 @@ impl ReadModel {
             all.push(Constraint::new("source", fault, move |row| row.sources & wanted != 0));
         }
         if let Some(name) = &query.publisher {
-            let (fault, wanted) = ("it has another publisher", self.publishers.get(&*name.to_lowercase()).copied());
+            let (fault, wanted) = ("it has another publisher", self.publishers.get(&name.to_lowercase()));
             all.push(Constraint::new("publisher", fault, move |row| wanted.is_some() && row.publisher == wanted));
         }
         if !query.category.is_empty() {
@@ -109,20 +110,24 @@ impl ReadModel {
             let fault = format!("its P95 latency is above {most} ms, or unmeasured");
             all.push(Constraint::new("max_latency_ms", fault, move |row| row.p95_latency_ms.is_at_most(most)));
         }
-        // The rest follow pointers, so they see only what the others let through.
         if !query.client.is_empty() {
             let fault = format!("its tools are not known to work in {}", listed(&query.client, "and"));
-            all.push(Constraint::new("client", fault, move |row| row.entry.works_in(row.place(), &query.client)));
+            let wanted = client_bits(&query.client);
+            all.push(Constraint::new("client", fault, move |row| row.clients & wanted == wanted));
         }
+        // The rest follow pointers, so they see only what the others let through.
         if !query.capability.is_empty() {
             let fault = format!("it has no skill or tool for {}", listed(&query.capability, "and"));
             let tests: Vec<_> = query.capability.iter().map(|wanted| Capabilities::having(wanted)).collect();
-            all.push(Constraint::new("capability", fault, move |row| tests.iter().all(|has| has(row.capabilities()))));
+            all.push(Constraint::new("capability", fault, move |row| {
+                let capabilities = self.entries.text(Column::Capabilities, row);
+                tests.iter().all(|has| has(&capabilities))
+            }));
         }
         if !query.exclude.is_empty() {
             let named: Vec<_> = query.exclude.iter().map(|name| self.excluded(name)).collect();
             all.push(Constraint::new("exclude", "the caller left it out", move |row| {
-                !named.iter().any(|it| it.covers(row))
+                !named.iter().any(|it| it.covers(row, &self.entries))
             }));
         }
         all

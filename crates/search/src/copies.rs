@@ -2,16 +2,17 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use serde::{Deserialize, Serialize};
+
 use crate::HashMap;
+use crate::crowds::{self, LARGEST_UNFOLDED};
 use crate::document::Document;
+use crate::entries::Entries;
 use crate::row::Slot;
 use crate::search::Candidate;
 
-/// A few are more likely mirrors or a fleet's replicas, among which a reader wants to choose.
-const LARGEST_UNFOLDED: u32 = 10;
-
 /// Which rows have the same description and tools.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Copies {
     /// By slot. `None` for a row with no text to compare.
     originals: Vec<Option<u32>>,
@@ -44,21 +45,9 @@ impl Copies {
     }
 
     /// Of more than ten copies among the candidates, all but the best are folded.
-    pub fn fold(&self, candidates: &mut [Candidate<'_>]) {
-        if self.crowded == 0 {
-            return;
-        }
-        let crowd_of = |(at, candidate): (usize, &Candidate<'_>)| {
-            let number = self.originals[candidate.lead as usize]?;
-            (self.counts[number as usize] > LARGEST_UNFOLDED).then_some((number, at as u32))
-        };
-        let mut copies: Vec<(u32, u32)> = candidates.iter().enumerate().filter_map(crowd_of).collect();
-        copies.sort_unstable_by_key(|(number, _)| *number);
-        let folded_sizes = LARGEST_UNFOLDED as usize + 1..candidates.len();
-        for crowd in copies.chunk_by(|a, b| a.0 == b.0).filter(|crowd| folded_sizes.contains(&crowd.len())) {
-            let places = || crowd.iter().map(|(_, at)| *at as usize);
-            let best = places().min_by(|a, b| candidates[*a].best_first(&candidates[*b]));
-            places().filter(|at| Some(*at) != best).for_each(|at| candidates[at].is_folded = true);
+    pub fn fold(&self, candidates: &mut [Candidate<'_>], entries: &Entries) {
+        if self.crowded > 0 {
+            crowds::fold(candidates, (self.counts.len(), |it| self.originals[it.lead as usize]), 1, entries);
         }
     }
 }

@@ -1,13 +1,16 @@
 //! The whole index in figures.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
 use assay_model::{AgentId, Protocol, StartVerdict, Status, Viewer};
+use itertools::Itertools;
 use jiff::Timestamp;
 use strum::VariantArray;
 
+use crate::entries::Column;
 use crate::facets::Counter;
-use crate::labels::set_bits;
+use crate::labels::{Capabilities, set_bits};
 use crate::row::Row;
 use crate::{Facets, ReadModel};
 
@@ -40,7 +43,15 @@ impl ReadModel {
 
     /// Of these agents, retired or not.
     pub fn counts_among(&self, viewer: Viewer, agents: &HashSet<&AgentId>) -> IndexCounts {
-        self.counts_where(viewer, |row| agents.contains(&row.entry.agent.id))
+        self.counts_where(viewer, |row| agents.contains(&self.id_of(row)))
+    }
+
+    /// The commonest first, with how many agents have each.
+    pub fn common_capabilities(&self, viewer: Viewer, limit: usize) -> Vec<(String, u64)> {
+        let texts: Vec<_> = self.listed(viewer).map(|(_, row)| self.entries.text(Column::Capabilities, row)).collect();
+        let counts = texts.iter().flat_map(|text| Capabilities::shown_in(text)).counts();
+        let commonest = counts.into_iter().k_smallest_by_key(limit, |(name, count)| (Reverse(*count), *name));
+        commonest.map(|(name, count)| (name.to_owned(), count as u64)).collect()
     }
 
     fn counts_where(&self, viewer: Viewer, is_counted: impl Fn(&Row) -> bool) -> IndexCounts {
@@ -77,7 +88,8 @@ impl ReadModel {
         let middle = latencies.len().checked_sub(1).map(|last| last / 2);
         IndexCounts {
             all: counter.into_facets(&self.sources),
-            last_probed_at: latest.and_then(|(_, row)| row.scored()?.endpoint.health.probed_at),
+            last_probed_at: latest
+                .and_then(|(_, row)| self.entries.of(row).endpoints.get(row.place())?.endpoint.health.probed_at),
             mean_score: (!merits.is_empty()).then(|| merits.iter().sum::<f64>() / merits.len() as f64),
             median_p95_latency_ms: middle.map(|middle| *latencies.select_nth_unstable(middle).1),
             ..counts

@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 
 use assay_model::{
-    Agent, ClientApp, Endpoint, EndpointId, EndpointUrl, Framework, Health, OPERATOR_SOURCE, Profile, Protocol,
-    REGISTRATION_SOURCE, Reputation, Skill, StartSummary, Status, Window,
+    Agent, AgentId, CallCheckResult, ClientApp, Endpoint, EndpointId, EndpointUrl, Framework, Handle, Health,
+    OPERATOR_SOURCE, Profile, Protocol, REGISTRATION_SOURCE, Reputation, Skill, StartSummary, Status, Window,
 };
 use assay_scoring::{BoardMember, Facts, Methodology, operational};
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use crate::Category;
 use crate::document::Document;
@@ -30,7 +31,7 @@ pub struct Entry {
 }
 
 /// An endpoint and the figures of its operational score. The breakdown is redone when it is asked for.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Scored {
     pub endpoint: Endpoint,
     /// An outline of its skills or tools, once it has declared any.
@@ -51,7 +52,7 @@ pub enum StatedBy {
 }
 
 /// The operational board's order: by points, then status, then latency. The least is the best.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct SortKey(Reverse<u64>, Status, u32);
 
 impl Entry {
@@ -77,21 +78,26 @@ impl Entry {
         let is_up = |scored: &Scored| scored.endpoint.health.status.is_up() == Some(true);
         endpoints.sort_by_key(|scored| (!is_up(scored), SortKey::of(Some(scored)), scored.endpoint.id));
 
-        let mut entry = Self {
-            agent,
-            endpoints,
-            reputation: None,
-            withdrawn: None,
-            examples: Vec::new(),
-            topics: Topics::default(),
-            capabilities: Vec::new(),
-        };
+        let mut entry = Self { agent, endpoints, ..Self::blank() };
         let profile = &entry.agent.profile;
         let capabilities: Vec<_> =
             entry.places().map(|place| Capabilities::of(entry.skills_at(place), &profile.tags)).collect();
         (entry.topics, entry.capabilities) =
             (Topics::of(&entry.document_at(0), &capabilities, &profile.frameworks), capabilities);
         entry
+    }
+
+    pub(crate) fn blank() -> Self {
+        let (id, handle) = (AgentId(String::new()), Handle(String::new()));
+        Self {
+            agent: Agent { id, handle, profile: Profile::default(), first_seen_at: Timestamp::UNIX_EPOCH },
+            endpoints: Vec::new(),
+            reputation: None,
+            withdrawn: None,
+            examples: Vec::new(),
+            topics: Topics::default(),
+            capabilities: Vec::new(),
+        }
     }
 
     pub fn best(&self) -> Option<&Scored> {
@@ -200,7 +206,7 @@ impl Entry {
     }
 
     pub fn capabilities_at(&self, place: usize) -> impl Iterator<Item = &str> {
-        self.capabilities.get(place).into_iter().flat_map(Capabilities::iter)
+        self.capabilities.get(place).into_iter().flat_map(|it| Capabilities::shown_in(it.as_str()))
     }
 
     /// Positions among its endpoints. An agent with none still has one place, to be found by.
@@ -210,6 +216,21 @@ impl Entry {
 
     pub(crate) fn endpoint_at(&self, place: usize) -> Option<EndpointId> {
         self.endpoints.get(place).map(|scored| scored.endpoint.id)
+    }
+
+    /// Where each endpoint is probed, and where it is called.
+    pub(crate) fn addresses(&self) -> impl Iterator<Item = &EndpointUrl> {
+        self.endpoints.iter().flat_map(|Scored { endpoint, .. }| [&endpoint.target.url, endpoint.call_url()])
+    }
+
+    /// The repositories and packages that it links to, and the one that it is.
+    pub(crate) fn linked_names(&self) -> impl Iterator<Item = &String> {
+        self.agent.profile.links.iter().map(|link| &link.to).chain(&self.agent.profile.same_as)
+    }
+
+    pub(crate) fn failed_checks_at(&self, place: usize) -> impl Iterator<Item = &CallCheckResult> {
+        let run = self.endpoints.get(place).and_then(|scored| scored.endpoint.health.check_run.as_ref());
+        run.into_iter().flat_map(|run| run.failed())
     }
 
     pub fn protocol_at(&self, place: usize) -> Option<Protocol> {

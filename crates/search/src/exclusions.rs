@@ -1,14 +1,14 @@
 //! What a query's `exclude` names: agents, endpoints and hosts.
 
-use std::sync::Arc;
-
 use assay_model::{EndpointUrl, Handle};
 
+use crate::entries::{Column, Entries};
 use crate::row::Row;
-use crate::{Entry, ReadModel, Request};
+use crate::{ReadModel, Request};
 
 pub(crate) enum Excluded<'a> {
-    Agent(&'a Arc<Entry>),
+    /// By its lead row.
+    Agent(&'a Row),
     Url(EndpointUrl),
     /// With everything under it.
     Host(String),
@@ -18,13 +18,12 @@ impl ReadModel {
     /// The positions in the query's `exclude` of those that name nothing that its viewer sees.
     pub fn unmatched_exclusions(&self, request: &Request<'_>) -> Vec<usize> {
         let mut unmatched: Vec<_> = request.query.exclude.iter().map(|name| self.excluded(name)).enumerate().collect();
-        let is_seen = |entry: &Entry| request.viewer.sees(entry.agent.profile.visibility);
-        unmatched.retain(|(_, it)| !matches!(it, Excluded::Agent(entry) if is_seen(entry)));
+        unmatched.retain(|(_, it)| !matches!(it, Excluded::Agent(lead) if request.viewer.sees(lead.visibility)));
         let mut rows = self.visible(request.viewer).filter(|(_, row)| row.is_lead());
         while !unmatched.is_empty()
             && let Some((_, row)) = rows.next()
         {
-            unmatched.retain(|(_, it)| !it.covers(row));
+            unmatched.retain(|(_, it)| !it.covers(row, &self.entries));
         }
         unmatched.into_iter().map(|(position, _)| position).collect()
     }
@@ -33,7 +32,7 @@ impl ReadModel {
     pub(crate) fn excluded(&self, name: &str) -> Excluded<'_> {
         let by_title = || self.named(Handle::from_text(name).filter(|_| !name.contains('.'))?.as_str());
         match (self.named(name).or_else(by_title), name.parse()) {
-            (Some(entry), _) => Excluded::Agent(entry),
+            (Some(lead), _) => Excluded::Agent(lead),
             (None, Ok(url)) => Excluded::Url(url),
             (None, Err(_)) => Excluded::Host(name.to_ascii_lowercase()),
         }
@@ -41,13 +40,13 @@ impl ReadModel {
 }
 
 impl Excluded<'_> {
-    pub fn covers(&self, row: &Row) -> bool {
-        let endpoints = row.entry.endpoints.iter().map(|scored| &scored.endpoint);
-        let mut addresses = endpoints.flat_map(|endpoint| [&endpoint.target.url, endpoint.call_url()]);
+    pub fn covers(&self, row: &Row, entries: &Entries) -> bool {
+        let addresses_with =
+            |text| entries.if_it_may_have(Column::Addresses, text, row).into_iter().flat_map(|entry| entry.addresses());
         match self {
-            Self::Agent(entry) => Arc::ptr_eq(entry, &row.entry),
-            Self::Url(url) => addresses.any(|own| url.is_same(own)),
-            Self::Host(host) => addresses.any(|own| {
+            Self::Agent(lead) => lead.slot == row.lead,
+            Self::Url(url) => addresses_with(url.label()).any(|own| url.is_same(own)),
+            Self::Host(host) => addresses_with(host).any(|own| {
                 let above = own.as_url().host_str().and_then(|name| name.strip_suffix(host.as_str()));
                 own.authority() == host || above.is_some_and(|above| above.is_empty() || above.ends_with('.'))
             }),

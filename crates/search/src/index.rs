@@ -2,15 +2,21 @@
 //!
 //! The slow work, which is the text index, is done beside the read model. Readers wait only while the result is put in.
 
+use std::fs::File;
+use std::io::BufWriter;
+use std::mem::replace;
+use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use assay_model::{AgentId, EndpointId, Handle, Viewer};
-use parking_lot::{Mutex, RwLock, RwLockReadGuard};
+use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockUpgradableReadGuard};
+use serde::Serialize;
 
-use crate::read_model::Name;
+use crate::editor::Editor;
 use crate::row::{Row, Slot};
 use crate::text::Writer;
-use crate::{Entry, HashMap, ReadModel, Result, Vector};
+use crate::{Cache, Entry, ReadModel, Result, Vector};
 
 #[derive(Default)]
 pub struct Index {
@@ -36,24 +42,6 @@ pub struct Unembedded {
     pub passages: Vec<String>,
 }
 
-#[derive(Default)]
-struct Editor {
-    /// In the order of the agent's places.
-    slots: HashMap<AgentId, Vec<Slot>>,
-    free: Vec<Slot>,
-    used: Slot,
-    text: Option<Writer>,
-}
-
-/// What becomes of one slot.
-struct Edit {
-    slot: Slot,
-    /// An agent, and the place in it.
-    occupant: Option<(Arc<Entry>, usize)>,
-    lead: Slot,
-    has_new_text: bool,
-}
-
 impl Change {
     pub fn agent(&self) -> &AgentId {
         match self {
@@ -72,24 +60,12 @@ impl Index {
     /// built again when it is next wanted.
     pub fn apply(&self, changes: Vec<Change>) -> Result<()> {
         let mut editor = self.editor.lock();
-        let edits: Vec<Edit> = {
-            let read_model = self.read();
-            changes.iter().flat_map(|change| editor.plan(change, &read_model)).collect()
-        };
-        editor.free.extend(edits.iter().filter(|edit| edit.occupant.is_none()).map(|edit| edit.slot));
-
-        let mut documents = edits.iter().filter(|edit| edit.has_new_text).map(Edit::document).peekable();
-        let text = editor.text.as_mut().filter(|_| documents.peek().is_some()).map(|text| text.update(documents));
+        let plan = editor.plan(changes, &self.read());
+        let has_new_text = plan.documents().next().is_some();
+        let text = editor.text.as_mut().filter(|_| has_new_text).map(|text| text.update(plan.documents()));
 
         let mut read_model = self.read_model.write();
-        read_model.rank_indexes = Default::default();
-        read_model.rows.resize_with(editor.used as usize, || None);
-        read_model.bounds.resize(editor.used as usize, [0.0; 2]);
-        read_model.vectors.resize(editor.used as usize, None);
-        let newcomers = changes.len().saturating_sub(read_model.names.len());
-        read_model.names.reserve(2 * newcomers);
-        changes.into_iter().for_each(|change| read_model.rename(change));
-        edits.into_iter().for_each(|edit| read_model.fill(edit));
+        plan.carry_out(&mut read_model);
         match text {
             Some(Ok(snapshot)) => read_model.text = Some(snapshot),
             Some(Err(error)) => {
@@ -101,26 +77,38 @@ impl Index {
         Ok(())
     }
 
+    /// How many rows it has room for: about one for each endpoint, and for each agent that has none.
+    pub fn size(&self) -> usize {
+        self.read().rows.len()
+    }
+
     pub fn has_text(&self) -> bool {
         self.read().text.is_some()
     }
 
     /// Builds the text index, unless that has been done. From then on it follows every change.
     pub fn index_text(&self) -> Result<()> {
-        let mut editor = self.editor.lock();
-        if editor.text.is_none() {
-            // Copied out, so that no lock on the read model is held for long.
-            let places: Vec<_> = self
-                .read()
-                .visible(Viewer::Operator)
-                .map(|(slot, row)| (slot, row.entry.clone(), row.place()))
-                .collect();
-            let mut writer = Writer::new()?;
-            let snapshot = writer
-                .update(places.iter().map(|(slot, entry, place)| (*slot as Slot, Some(entry.document_at(*place)))))?;
-            (self.read_model.write().text, editor.text) = (Some(snapshot), Some(writer));
-        }
-        Ok(())
+        self.text_writer(&mut self.editor.lock()).map(drop)
+    }
+
+    fn text_writer<'a>(&self, editor: &'a mut Editor) -> Result<&'a mut Writer> {
+        let writer = match editor.text.take() {
+            Some(writer) => writer,
+            None => {
+                // Copied out, so that no lock on the read model is held for long.
+                let places: Vec<_> = {
+                    let read_model = self.read();
+                    let place = |(_, row): (_, &Row)| (row.slot, read_model.entries.of(row).clone(), row.place());
+                    read_model.visible(Viewer::Operator).map(place).collect()
+                };
+                let mut writer = Writer::new()?;
+                let documents = places.iter().map(|(slot, entry, place)| (*slot, Some(entry.document_at(*place))));
+                let snapshot = writer.update(documents)?;
+                self.read_model.write().text = Some(snapshot);
+                writer
+            }
+        };
+        Ok(editor.text.insert(writer))
     }
 
     /// Up to `limit` texts to embed, those of working agents first, and how many there are in all.
@@ -136,9 +124,9 @@ impl Index {
         waiting.sort_by_key(|(_, row)| row.sort_key);
         let text = |(slot, row): (usize, &Row)| Unembedded {
             slot: slot as Slot,
-            agent: row.entry.agent.id.clone(),
-            endpoint: row.entry.endpoint_at(row.place()),
-            passages: row.document().passages(),
+            agent: read_model.id_of(row),
+            endpoint: read_model.entries.of(row).endpoint_at(row.place()),
+            passages: read_model.document(row).passages(),
         };
         (waiting.into_iter().map(text).collect(), total)
     }
@@ -146,91 +134,75 @@ impl Index {
     /// Keeps a vector for each passage, unless the text has changed since it was handed out.
     pub fn embedded(&self, text: &Unembedded, vectors: Vec<Vector>) {
         let mut read_model = self.read_model.write();
-        if read_model.row(text.slot).is_some_and(|row| row.document().passages() == text.passages) {
+        if read_model.row(text.slot).is_some_and(|row| read_model.document(row).passages() == text.passages) {
             read_model.vectors[text.slot as usize] = Some(vectors.into());
         }
     }
 }
 
-impl Editor {
-    fn plan(&mut self, change: &Change, read_model: &ReadModel) -> Vec<Edit> {
-        let (id, entry) = match change {
-            Change::Live(entry) => (&entry.agent.id, Some(entry)),
-            Change::Ended { id, .. } => (id, None),
-        };
-        let former = self.slots.remove(id).unwrap_or_default().into_iter();
-        let mut former: HashMap<_, _> = former
-            .filter_map(|slot| read_model.row(slot).map(|row| (row.entry.endpoint_at(row.place()), (slot, row))))
-            .collect();
-        let mut edits: Vec<Edit> = Vec::new();
-        for (entry, place) in entry.iter().flat_map(|entry| entry.places().map(move |place| (*entry, place))) {
-            let (slot, has_new_text) = match former.remove(&entry.endpoint_at(place)) {
-                Some((slot, row)) => (slot, row.document() != entry.document_at(place)),
-                None => (self.vacancy(), true),
-            };
-            let lead = edits.first().map_or(slot, |first| first.slot);
-            edits.push(Edit { slot, occupant: Some((entry.clone(), place)), lead, has_new_text });
-        }
-        if entry.is_some() {
-            self.slots.insert(id.clone(), edits.iter().map(|edit| edit.slot).collect());
-        }
-        edits.extend(former.into_values().map(|(slot, _)| Edit {
-            slot,
-            occupant: None,
-            lead: slot,
-            has_new_text: true,
-        }));
-        edits
+/// The cache.
+impl Index {
+    pub fn from_cache(cache: &Cache) -> Result<Self> {
+        let (mut read_model, mut mapped) = (cache.rows()?, cache.mapped()?);
+        mapped.swap_with(&mut read_model);
+        read_model.text = Some(mapped.text.snapshot()?);
+        Ok(Self { editor: Mutex::new(Editor::of(&read_model, mapped.text)), read_model: RwLock::new(read_model) })
     }
 
-    fn vacancy(&mut self) -> Slot {
-        self.free.pop().unwrap_or_else(|| {
-            self.used += 1;
-            self.used - 1
-        })
-    }
-}
+    /// Writes a cache into `file`, which is at `path`, and from then on reads from that what it held in memory.
+    /// Changes wait meanwhile, and queries do not.
+    pub fn save(&self, stamp: &impl Serialize, file: &File, path: &Path) -> Result<()> {
+        let mut editor = self.editor.lock();
+        let text = self.text_writer(&mut editor)?;
+        text.finish_merges()?;
+        // Unlike a plain read, this keeps a writer from taking its place in the queue ahead of later readers.
+        let read_model = self.read_model.upgradable_read();
+        Cache::write(stamp, &read_model, text, &mut BufWriter::with_capacity(1 << 20, file))?;
 
-impl Edit {
-    fn document(&self) -> (Slot, Option<crate::document::Document<'_>>) {
-        (self.slot, self.occupant.as_ref().map(|(entry, place)| entry.document_at(*place)))
-    }
-}
-
-impl ReadModel {
-    fn rename(&mut self, change: Change) {
-        let (id, handle, name) = match change {
-            Change::Live(entry) => (entry.agent.id.clone(), entry.agent.handle.clone(), Some(Name::Of(entry))),
-            Change::Ended { id, handle, merged_into } => (id, handle, merged_into.map(Name::MergedInto)),
-        };
-        for key in [id.0, handle.0] {
-            match &name {
-                Some(name) => self.names.insert(key.into(), name.clone()),
-                None => self.names.remove(key.as_str()),
-            };
-        }
+        let mut mapped = Cache::open(path)?.mapped()?;
+        let snapshot = mapped.text.snapshot()?;
+        let mut read_model = RwLockUpgradableReadGuard::upgrade(read_model);
+        mapped.swap_with(&mut read_model);
+        let _former = read_model.text.replace(snapshot);
+        drop(read_model);
+        editor.text = Some(mapped.text);
+        Ok(())
     }
 
-    fn fill(&mut self, Edit { slot, occupant, lead, has_new_text }: Edit) {
-        self.rows[slot as usize] = occupant.map(|(entry, place)| {
-            for source in &entry.agent.profile.sources {
-                if !self.sources.contains(source) {
-                    self.sources.push(source.clone());
-                }
-            }
-            self.bounds[slot as usize] = entry.endpoints.get(place).map_or([0.0; 2], |scored| scored.bounds);
-            let (is_own, next) =
-                (entry.best().is_some_and(|best| best.endpoint.target.own), self.publishers.len() as u32);
-            let publisher = entry
-                .publisher()
-                .filter(|_| !is_own)
-                .map(|name| *self.publishers.entry(name.to_lowercase().into()).or_insert(next));
-            Row::new(&entry, place, lead, self.source_bits(&entry.agent.profile.sources), publisher)
-        });
-        if has_new_text {
-            self.vectors[slot as usize] = None;
-            self.copies.note(slot, self.rows[slot as usize].as_ref().map(Row::document));
-            self.layout += 1;
-        }
+    /// Becomes `other` in one step, so that no reader sees it half loaded.
+    pub fn replace(&self, other: Self) {
+        let (mut editor, mut next) = (self.editor.lock(), other.read_model.into_inner());
+        next.layout += self.read().layout + 1;
+        let former = replace(&mut *self.read_model.write(), next);
+        *editor = other.editor.into_inner();
+        drop(former);
+    }
+
+    /// Whether an entry in the cache could not be read. An answer may then have had a blank in its place.
+    pub fn is_damaged(&self) -> bool {
+        self.read().entries.cached.is_damaged.load(Relaxed)
+    }
+
+    pub fn is_all_decoded(&self) -> bool {
+        self.read().entries.cached.is_all_decoded()
+    }
+
+    /// Decodes every entry in the cache, with no lock held.
+    pub fn decode_all(&self) {
+        let cached = self.read().entries.cached.clone();
+        cached.decode_all();
+    }
+
+    /// How many of the cache's entries are in memory.
+    pub fn decoded_count(&self) -> usize {
+        self.read().entries.cached.decoded_count.load(Relaxed)
+    }
+
+    /// Frees those. Each is decoded again when it is next wanted.
+    pub fn forget_decoded(&self) {
+        let _editor = self.editor.lock();
+        let afresh = self.read().entries.cached.afresh();
+        let former = replace(&mut self.read_model.write().entries.cached, afresh);
+        drop(former);
     }
 }

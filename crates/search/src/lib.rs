@@ -2,12 +2,16 @@
 
 pub mod axl;
 mod boards;
+mod cache;
 mod compat;
 mod confidence;
 mod constraint;
 mod copies;
 mod counts;
+mod crowds;
 mod document;
+mod editor;
+mod entries;
 mod entry;
 mod exclusions;
 mod facets;
@@ -29,6 +33,7 @@ mod vector;
 pub use boards::{
     AgentSignals, Board, BoardEntry, BoardInput, Boards, ComputedBoard, Interest, Leaderboard, LiveBoard, Place,
 };
+pub use cache::Cache;
 pub use compat::*;
 pub use confidence::{Factors, MatchLevel};
 pub use counts::{IndexCounts, Statuses};
@@ -48,9 +53,9 @@ pub use vector::Vector;
 /// Seeded like the standard one, since its keys are strangers', and several times quicker.
 type HashMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::RandomState>;
 
-/// The text index failed. It is in memory, so the cause is a lack of that or of threads.
+/// The text index failed, for a lack of memory or of threads, or a cache could not be read or written.
 #[derive(Debug, thiserror::Error)]
-#[error("the text index failed: {0}")]
+#[error("the search index failed: {0}")]
 pub struct Error(#[from] tantivy::TantivyError);
 
 impl From<std::io::Error> for Error {

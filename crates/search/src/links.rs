@@ -7,6 +7,7 @@ use assay_model::{Corroboration, Endpoint, Link, Target, Viewer};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use crate::entries::Column;
 use crate::{Entry, ReadModel};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
@@ -39,18 +40,29 @@ impl<'a> Witnesses<'a> {
 
 impl ReadModel {
     pub fn links(&self, entry: &Entry, viewer: Viewer) -> Vec<LinkView> {
-        let witnesses = Witnesses::among(self.entries(viewer).map(|entry| &**entry));
+        let linked = self.linked_with(entry, viewer);
+        let witnesses = Witnesses::among(linked.iter().map(|entry| &***entry));
         let view = |link: Link| {
             let names_it = |other: &&Arc<Entry>| {
                 other.agent.id != entry.agent.id && other.agent.profile.links.iter().any(|named| named.to == link.to)
             };
-            let claims = self.entries(viewer).filter(names_it).flat_map(|other| witnesses.links_of(other));
+            let claims = linked.iter().copied().filter(names_it).flat_map(|other| witnesses.links_of(other));
             let is_shared = |claim: &Link| {
                 claim.to == link.to && claim.corroborated_by.is_some_and(|how| how != Corroboration::Itself)
             };
             LinkView { shared_with: claims.filter(is_shared).count(), link }
         };
         witnesses.links_of(entry).map(view).collect()
+    }
+
+    /// The agents that link to, or are the same as, anything that `entry` does or is.
+    pub(crate) fn linked_with(&self, entry: &Entry, viewer: Viewer) -> Vec<&Arc<Entry>> {
+        let names: Vec<&String> = entry.linked_names().collect();
+        let if_linked = |(_, row)| {
+            let other = names.iter().find_map(|name| self.entries.if_it_may_have(Column::Links, name, row))?;
+            other.linked_names().any(|name| names.contains(&name)).then_some(other)
+        };
+        self.listed(viewer).filter_map(if_linked).collect()
     }
 }
 

@@ -1,29 +1,39 @@
 //! Every agent, as queries see them.
 
+use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
+use assay_model::history::DayNumber;
 use assay_model::{AgentId, EndpointUrl, Viewer, Visibility};
 use assay_scoring::{RankIndex, RankIntervals};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
+use crate::cache::Dictionary;
 use crate::copies::Copies;
-use crate::row::{Row, Slot};
+use crate::document::Document;
+use crate::entries::{Column, Entries};
+use crate::row::{Details, Row, Slot};
 use crate::text::Snapshot;
 use crate::{Entry, HashMap, Vector};
 
 #[derive(Default)]
 pub struct ReadModel {
-    /// By slot, as `bounds` and `vectors` are.
+    /// By slot, as `details` and `vectors` are.
     pub(crate) rows: Vec<Option<Row>>,
-    /// What its unrounded score may truly be.
-    pub(crate) bounds: Vec<[f64; 2]>,
+    pub(crate) details: Vec<Details>,
     /// `None` until the row's text has been embedded.
     pub(crate) vectors: Vec<Option<Box<[Vector]>>>,
-    /// By id and by handle.
-    pub(crate) names: HashMap<Box<str>, Name>,
+    /// The other rows of each agent that has several, by its lead.
+    pub(crate) siblings: HashMap<Slot, Vec<Slot>>,
+    pub(crate) entries: Entries,
+    pub(crate) ids: Dictionary<Name>,
+    pub(crate) handles: Dictionary<Name>,
     /// What the bits of a row's `sources` stand for.
     pub(crate) sources: Vec<String>,
     /// The numbers that rows know publishers by.
-    pub(crate) publishers: HashMap<Box<str>, u32>,
+    pub(crate) publishers: Dictionary<u32>,
+    pub(crate) publisher_count: u32,
     pub(crate) copies: Copies,
     /// `None` until text is first searched for.
     pub(crate) text: Option<Snapshot>,
@@ -33,26 +43,59 @@ pub struct ReadModel {
     pub(crate) rank_indexes: [OnceLock<RankIndex>; 2],
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum Name {
-    Of(Arc<Entry>),
+    /// The agent with this lead row.
+    Of(Slot),
     MergedInto(AgentId),
 }
 
 impl ReadModel {
-    /// The agents that `viewer` sees, but for the retired, in no particular order.
+    /// The agents that `viewer` sees, but for the retired, in no particular order. Each is decoded from the cache as it
+    /// is reached, so call [`Index::decode_all`](crate::Index::decode_all) before going through them all.
     pub fn entries(&self, viewer: Viewer) -> impl Iterator<Item = &Arc<Entry>> {
-        self.listed(viewer).map(|(_, row)| &row.entry)
+        self.listed(viewer).map(|(_, row)| self.entries.of(row))
+    }
+
+    /// Their ids, with none decoded.
+    pub fn ids(&self, viewer: Viewer) -> impl Iterator<Item = AgentId> {
+        self.listed(viewer).map(|(_, row)| self.id_of(row))
+    }
+
+    /// The same for their handles.
+    pub fn handles(&self, viewer: Viewer) -> impl Iterator<Item = Cow<'_, str>> {
+        self.listed(viewer).map(|(_, row)| self.entries.text(Column::Handle, row))
+    }
+
+    /// Those that are in the catalog.
+    pub fn tracked(&self, viewer: Viewer) -> impl Iterator<Item = &Arc<Entry>> {
+        self.listed(viewer).filter(|(slot, _)| self.details[*slot].is_tracked).map(|(_, row)| self.entries.of(row))
+    }
+
+    /// Those that have exactly this name, whatever its case.
+    pub fn entries_named(&self, name: &str, viewer: Viewer) -> Vec<&Arc<Entry>> {
+        let wanted = name.to_lowercase();
+        let likely = self.listed(viewer).filter_map(|(_, row)| self.entries.if_it_may_have(Column::Name, &wanted, row));
+        likely.filter(|entry| entry.name().chars().flat_map(char::to_lowercase).eq(wanted.chars())).collect()
     }
 
     /// By id or handle, following merges, or else by the URL of an endpoint.
     pub fn find(&self, name: &str, viewer: Viewer) -> Option<&Arc<Entry>> {
         let at_url = || {
             let wanted = name.parse::<EndpointUrl>().ok()?;
-            let has_url = |row: &Row| row.scored().is_some_and(|scored| scored.endpoint.target.url.is_same(&wanted));
-            self.visible(viewer).find(|(_, row)| has_url(row)).map(|(_, row)| &row.entry)
+            self.visible(viewer).find_map(|(_, row)| {
+                let entry = self.entries.if_it_may_have(Column::Addresses, wanted.label(), row)?;
+                entry.endpoints.get(row.place())?.endpoint.target.url.is_same(&wanted).then_some(entry)
+            })
         };
-        self.named(name).filter(|entry| viewer.sees(entry.agent.profile.visibility)).or_else(at_url)
+        self.named(name).filter(|row| viewer.sees(row.visibility)).map(|row| self.entries.of(row)).or_else(at_url)
+    }
+
+    /// The agents whose entries rest on the day, the settings or the ledger, and so may be out of date in a cache.
+    pub fn dated(&self, now: Timestamp) -> Vec<AgentId> {
+        let today = DayNumber::of(now);
+        let dated = self.visible(Viewer::Operator).filter(|(slot, _)| self.details[*slot].may_be_dated(today));
+        dated.map(|(_, row)| self.id_of(row)).collect()
     }
 
     /// A place on the operational board, among the agents that `viewer` sees. Ties share one.
@@ -68,8 +111,8 @@ impl ReadModel {
 
     pub(crate) fn rank_index(&self, viewer: Viewer) -> &RankIndex {
         self.rank_indexes[usize::from(viewer.sees(Visibility::Private))].get_or_init(|| {
-            let ranked = self.listed(viewer).filter_map(|(slot, row)| Some((row.sort_key.merit()?, self.bounds[slot])));
-            RankIndex::of(ranked)
+            let ranked = |(slot, row): (usize, &Row)| Some((row.sort_key.merit()?, self.details[slot].bounds));
+            RankIndex::of(self.listed(viewer).filter_map(ranked))
         })
     }
 
@@ -86,20 +129,43 @@ impl ReadModel {
         self.rows.get(slot as usize)?.as_ref()
     }
 
-    pub(crate) fn named(&self, name: &str) -> Option<&Arc<Entry>> {
+    /// All of an agent's, from its lead.
+    pub(crate) fn rows_of<'a>(&'a self, lead: &'a Row) -> impl Iterator<Item = &'a Row> {
+        let others = self.siblings.get(&lead.slot).into_iter().flatten().filter_map(|slot| self.row(*slot));
+        std::iter::once(lead).chain(others)
+    }
+
+    pub(crate) fn id_of(&self, row: &Row) -> AgentId {
+        AgentId(self.entries.text(Column::Id, row).into_owned())
+    }
+
+    pub(crate) fn document(&self, row: &Row) -> Document<'_> {
+        self.entries.of(row).document_at(row.place())
+    }
+
+    /// The lead row of the agent with this id, unless it has been merged into another.
+    pub(crate) fn lead_of(&self, id: &AgentId) -> Option<&Row> {
+        let Name::Of(lead) = self.ids.get(&id.0)? else { return None };
+        self.row(lead)
+    }
+
+    /// The lead row of the agent with this id or handle, following merges.
+    pub(crate) fn named(&self, name: &str) -> Option<&Row> {
         const LONGEST_CHAIN: usize = 32;
-        let mut found = self.names.get(name.to_ascii_lowercase().as_str())?;
+        let name = name.to_ascii_lowercase();
+        let mut found = self.ids.get(&name).or_else(|| self.handles.get(&name))?;
         for _ in 0..LONGEST_CHAIN {
             match found {
-                Name::Of(entry) => return Some(entry),
-                Name::MergedInto(id) => found = self.names.get(id.0.as_str())?,
+                Name::Of(lead) => return self.row(lead),
+                Name::MergedInto(id) => found = self.ids.get(&id.0)?,
             }
         }
         None
     }
 
     pub fn has_source(&self, name: &str) -> bool {
-        self.sources.iter().any(|known| known == name)
+        let bit = self.source_bits(&[name.to_owned()]);
+        self.visible(Viewer::Operator).any(|(_, row)| row.sources & bit != 0)
     }
 
     pub(crate) fn source_bits(&self, names: &[String]) -> u64 {

@@ -1,7 +1,5 @@
 //! How well each row answers a query's text, by its words and, with a model, by its meaning.
 
-use std::sync::Arc;
-
 use assay_model::{AgentId, Viewer};
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -95,9 +93,9 @@ impl ReadModel {
         } else {
             matches.retain(is_by_words);
         }
-        if let Some(entry) = request.named.and_then(|id| self.find(&id.0, request.viewer)) {
-            let rows = self.visible(request.viewer).filter(|(_, row)| Arc::ptr_eq(&row.entry, entry));
-            named.extend(rows.map(|(slot, _)| slot as Slot));
+        let lead = request.named.and_then(|id| self.named(&id.0));
+        if let Some(lead) = lead.filter(|lead| request.viewer.sees(lead.visibility)) {
+            named.extend(self.rows_of(lead).map(|row| row.slot));
             matches.retain(|it| !named.contains(&it.slot));
             matches.iter_mut().for_each(|it| it.score /= 2.0);
             matches.extend(named.iter().map(|&slot| Match { slot, score: 1.0, covered: most }));

@@ -10,11 +10,12 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::constraint::Constraint;
+use crate::entries::Entries;
 use crate::relevance::{Bar, Relevance};
 use crate::row::{Row, seconds};
 use crate::search::{Candidate, weigh_by_relevance};
 use crate::text::Role;
-use crate::{Entry, HashMap, MatchLevel, Query, ReadModel, Request, Result, Scored, skills};
+use crate::{Entry, HashMap, MatchLevel, Query, ReadModel, Request, Result, skills};
 
 /// Nothing here is a share of the best match, which may be a listing that cannot be called. Confidence decides.
 const BAR: Bar = Bar { coverage: 0.0, cosine: 0.25, share_of_best_cosine: 0.0 };
@@ -91,7 +92,8 @@ impl ReadModel {
             let met = constraints.iter().take_while(|constraint| constraint.test.admits(row)).count();
             reached.entry(row.lead).and_modify(|most: &mut usize| *most = met.max(*most)).or_insert(met);
             if met == constraints.len() {
-                eligible.push((Candidate::new(row, reliability(row, overdue), relevance), confidence));
+                let worth = reliability(row, self.details[row.slot as usize].uptime_lower_bound, overdue);
+                eligible.push((Candidate::new(row, worth, relevance), confidence));
             }
         }
         let mut stopped = vec![0; constraints.len() + 1];
@@ -111,15 +113,17 @@ impl ReadModel {
         excluded.push(Exclusion::new("confidence", unsure, "it is not sure to do the task"));
 
         let total = agents_among(&eligible);
-        let (chosen, dependent) = independent(in_order(eligible), query.limit.unwrap_or(DEFAULT_CHOICES));
+        let wanted = query.limit.unwrap_or(DEFAULT_CHOICES);
+        let (chosen, dependent) = independent(in_order(eligible, &self.entries), wanted, &self.entries);
         excluded.push(Exclusion::new(
             "independence",
             dependent,
             "it shares a host or an operator with an earlier choice",
         ));
         excluded.retain(|exclusion| exclusion.agents > 0);
-        let choice =
-            |(candidate, confidence): &Eligible<'_>| Choice::new(candidate, *confidence, &query, relevance.as_ref());
+        let choice = |(candidate, confidence): &Eligible<'_>| {
+            Choice::new(self.entries.of(candidate.row), candidate, *confidence, &query, relevance.as_ref())
+        };
         Ok(Routing {
             matched: reached.len(),
             is_any_sure,
@@ -153,7 +157,7 @@ impl ReadModel {
         all.extend([
             Constraint::new("policy", "the operator's policy has withdrawn it", |row| !row.is_withdrawn),
             Constraint::new("checks", "what it would be used for fails the operator's checks", move |row| {
-                !skills::fail_for_task(row, query, relevance)
+                !(row.has_failed_check && skills::fail_for_task(self.entries.of(row), row.place(), query, relevance))
             }),
         ]);
         all
@@ -180,11 +184,11 @@ fn agents_among(eligible: &[Eligible<'_>]) -> usize {
     eligible.iter().map(|(candidate, _)| candidate.lead).collect::<HashSet<_>>().len()
 }
 
-fn in_order(eligible: Vec<Eligible<'_>>) -> Vec<Eligible<'_>> {
+fn in_order<'a>(eligible: Vec<Eligible<'a>>, entries: &Entries) -> Vec<Eligible<'a>> {
     let (mut candidates, confidences): (Vec<_>, Vec<_>) = eligible.into_iter().unzip();
     weigh_by_relevance(&mut candidates);
     let mut eligible: Vec<_> = candidates.into_iter().zip(confidences).collect();
-    eligible.sort_unstable_by(|(a, _), (b, _)| a.best_first(b));
+    eligible.sort_unstable_by(|(a, _), (b, _)| a.best_first(b, entries));
     eligible
 }
 
@@ -210,15 +214,14 @@ fn usual_age(probe_interval: Duration) -> Duration {
 }
 
 /// How far a row can be relied on now, from 0 to 1.
-fn reliability(row: &Row, overdue: f64) -> f64 {
-    let lower_bound = row.scored().and_then(Scored::uptime_lower_bound).unwrap_or(0.0);
+fn reliability(row: &Row, uptime_lower_bound: f64, overdue: f64) -> f64 {
     let degraded = if row.status == Degraded { DEGRADED_DISCOUNT } else { 1.0 };
     let ageing = if row.probed_at.is_at_least(overdue) { 1.0 } else { AGEING_DISCOUNT };
-    (1.0 - UPTIME_WEIGHT + UPTIME_WEIGHT * lower_bound) * degraded * ageing
+    (1.0 - UPTIME_WEIGHT + UPTIME_WEIGHT * uptime_lower_bound) * degraded * ageing
 }
 
 /// The best `wanted` candidates that share no agent, host or operator, and how many agents were passed over.
-fn independent(eligible: Vec<Eligible<'_>>, wanted: usize) -> (Vec<Eligible<'_>>, usize) {
+fn independent<'a>(eligible: Vec<Eligible<'a>>, wanted: usize, entries: &Entries) -> (Vec<Eligible<'a>>, usize) {
     let (mut chosen, mut passed_over) = (Vec::<Eligible<'_>>::new(), HashSet::new());
     let (mut hosts, mut operators) = (HashSet::new(), HashSet::new());
     for candidate in eligible {
@@ -228,14 +231,15 @@ fn independent(eligible: Vec<Eligible<'_>>, wanted: usize) -> (Vec<Eligible<'_>>
         } else if chosen.iter().any(|(earlier, _)| earlier.lead == row.lead) {
             continue;
         }
+        let entry = entries.of(row);
         // All of the operator's own agents are theirs, so only the host can tell those apart.
-        let endpoint = row.scored().map(|scored| &scored.endpoint);
+        let endpoint = entry.endpoints.get(row.place()).map(|scored| &scored.endpoint);
         let is_own = endpoint.is_some_and(|endpoint| endpoint.target.own);
         let url = endpoint.filter(|_| !row.is_command).map(Endpoint::call_url);
         let names = Vec::from_iter(
             url.iter().flat_map(|url| [url.authority(), if is_own { url.authority() } else { url.party() }]),
         );
-        let operator = row.entry.agent.profile.provider.as_ref().filter(|_| !is_own).map(|name| name.to_lowercase());
+        let operator = entry.agent.profile.provider.as_ref().filter(|_| !is_own).map(|name| name.to_lowercase());
         if names.iter().any(|name| hosts.contains(name))
             || operator.as_ref().is_some_and(|operator| operators.contains(operator))
         {
@@ -251,14 +255,21 @@ fn independent(eligible: Vec<Eligible<'_>>, wanted: usize) -> (Vec<Eligible<'_>>
 }
 
 impl Choice {
-    fn new(candidate: &Candidate<'_>, confidence: f32, query: &Query, relevance: Option<&Relevance<'_>>) -> Self {
-        let (row, document) = (candidate.row, candidate.row.document());
+    fn new(
+        entry: &Arc<Entry>,
+        candidate: &Candidate<'_>,
+        confidence: f32,
+        query: &Query,
+        relevance: Option<&Relevance<'_>>,
+    ) -> Self {
+        let place = candidate.row.place();
+        let document = entry.document_at(place);
         let words =
             relevance.into_iter().flat_map(|relevance| relevance.found_in(document.parts().into_iter().flatten()));
         Self {
-            entry: row.entry.clone(),
-            place: row.place(),
-            skills: skills::best_names(row, query, relevance),
+            entry: entry.clone(),
+            place,
+            skills: skills::best_names(entry, place, query, relevance),
             words: words
                 .filter(|(term, stand_in)| stand_in.is_some() || term.role != Role::Argument)
                 .map(|(term, stand_in)| (term.word.clone(), stand_in))

@@ -1,22 +1,23 @@
 //! One endpoint of one agent, flattened so that a query can scan them all without following a pointer.
 
-use std::sync::Arc;
-
-use assay_model::{Protocol, StartVerdict, Status, Visibility};
+use assay_model::history::DayNumber;
+use assay_model::{ClientApp, Protocol, StartVerdict, Status, Visibility};
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
-use crate::document::Document;
 use crate::entry::SortKey;
-use crate::labels::{Capabilities, Topics};
+use crate::labels::Topics;
 use crate::{Entry, Scored};
 
 /// A row's position, which is also its document's number. It is kept while the endpoint is listed.
 pub(crate) type Slot = u32;
 
 /// It fills one pair of cache lines, which processors fetch together.
+#[derive(Serialize, Deserialize)]
 #[repr(align(128))]
 pub(crate) struct Row {
-    pub entry: Arc<Entry>,
+    pub slot: Slot,
     place: u32,
     /// The row of the agent's best endpoint, which stands for it in lists.
     pub lead: Slot,
@@ -29,6 +30,9 @@ pub(crate) struct Row {
     pub is_alone: bool,
     pub is_retired: bool,
     pub is_withdrawn: bool,
+    pub has_failed_check: bool,
+    /// Those that its tools are known to work in, as [`client_bits`] gives them.
+    pub clients: u16,
     /// A number that agents of one publisher share. The operator's own have none.
     pub publisher: Option<u32>,
     pub status: Status,
@@ -53,17 +57,35 @@ pub(crate) struct Row {
 
 const _: () = assert!(size_of::<Option<Row>>() == 128);
 
+/// What few queries want of a row, kept apart so that the others scan less.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Details {
+    /// What its unrounded score may truly be.
+    pub bounds: [f64; 2],
+    /// That score, as a share of the most that it could be.
+    pub share_of_most: Figure,
+    pub uptime_lower_bound: f64,
+    /// In Unix milliseconds.
+    pub first_seen_at: i64,
+    /// It is in the catalog.
+    pub is_tracked: bool,
+    /// The last day that its window sums up.
+    summed_on: Option<i32>,
+    /// It is the operator's own, or a wallet's, so the settings or the ledger add to its entry.
+    is_claimed: bool,
+}
+
 /// A number that may be unmeasured, in half the room of an `Option`. Unmeasured, it fails every comparison.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Figure(f64);
 
 impl Row {
-    pub fn new(entry: &Arc<Entry>, place: usize, lead: Slot, sources: u64, publisher: Option<u32>) -> Self {
+    pub fn new(entry: &Entry, place: usize, slot: Slot, lead: Slot, sources: u64, publisher: Option<u32>) -> Self {
         let scored = entry.endpoints.get(place);
         let health = scored.map(|scored| &scored.endpoint.health);
         let mut handle = entry.agent.handle.as_str().bytes();
         Self {
-            entry: entry.clone(),
+            slot,
             place: place as u32,
             lead,
             visibility: entry.agent.profile.visibility,
@@ -73,6 +95,8 @@ impl Row {
             is_alone: entry.places().len() == 1,
             is_retired: entry.agent.profile.retired,
             is_withdrawn: entry.withdrawn.is_some(),
+            has_failed_check: entry.failed_checks_at(place).next().is_some(),
+            clients: client_bits(ClientApp::VARIANTS.iter().filter(|client| entry.works_in(place, &[**client]))),
             publisher,
             status: health.map_or(Status::Unknown, |health| health.status),
             protocol: entry.protocol_at(place),
@@ -99,18 +123,32 @@ impl Row {
     pub fn is_lead(&self) -> bool {
         self.place == 0
     }
+}
 
-    pub fn scored(&self) -> Option<&Scored> {
-        self.entry.endpoints.get(self.place())
+impl Details {
+    pub fn new(entry: &Entry, place: usize) -> Self {
+        let scored = entry.endpoints.get(place);
+        let summed_at = scored.and_then(|scored| scored.endpoint.health.window.as_of);
+        Self {
+            bounds: scored.map_or([0.0; 2], |scored| scored.bounds),
+            share_of_most: scored.and_then(|scored| Some(scored.merit? / scored.max_score)).into(),
+            uptime_lower_bound: scored.and_then(Scored::uptime_lower_bound).unwrap_or(0.0),
+            first_seen_at: entry.agent.first_seen_at.as_millisecond(),
+            is_tracked: entry.agent.profile.tracking.is_some(),
+            summed_on: summed_at.map(|time| DayNumber::of(time).0 as i32),
+            is_claimed: entry.agent.profile.owner.is_some() || scored.is_some_and(|it| it.endpoint.target.own),
+        }
     }
 
-    pub fn capabilities(&self) -> &Capabilities {
-        &self.entry.capabilities[self.place()]
+    /// Whether its entry may be out of date by `today`, though nothing of it has changed in the store.
+    pub fn may_be_dated(&self, today: DayNumber) -> bool {
+        self.is_claimed || self.summed_on.is_some_and(|day| DayNumber(day.into()) < today.window_start())
     }
+}
 
-    pub fn document(&self) -> Document<'_> {
-        self.entry.document_at(self.place())
-    }
+pub(crate) fn client_bits<'a>(clients: impl IntoIterator<Item = &'a ClientApp>) -> u16 {
+    const { assert!(ClientApp::VARIANTS.len() <= u16::BITS as usize) };
+    clients.into_iter().fold(0, |bits, client| bits | 1 << *client as u16)
 }
 
 impl Figure {

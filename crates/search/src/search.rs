@@ -8,6 +8,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use crate::constraint::Constraint;
+use crate::entries::Entries;
 use crate::entry::SortKey;
 use crate::facets::Counter;
 use crate::filter::{BATCH, ScoredRow, retain_matching};
@@ -83,9 +84,9 @@ impl ReadModel {
         let positions = board.map(|board| board.positions(self));
         let place = |row: &Row| match &positions {
             Some(positions) => positions[row.lead as usize].map(|(position, is_ready)| {
-                (if sort == Sort::Score { -f64::from(position) } else { worth(row, sort) }, is_ready)
+                (if sort == Sort::Score { -f64::from(position) } else { self.worth(row, sort) }, is_ready)
             }),
-            None => Some((worth(row, sort), row.sort_key.merit().is_some())),
+            None => Some((self.worth(row, sort), row.sort_key.merit().is_some())),
         };
 
         let room = relevance.as_ref().map_or(self.rows.len(), |relevance| relevance.matches.len());
@@ -125,9 +126,9 @@ impl ReadModel {
         // An order that was asked for by a figure is kept to strictly.
         let is_grouped = question != Question::Export && matches!(sort, Sort::Relevance | Sort::Rank | Sort::Score);
         let farms = if query.group.unwrap_or(true) && is_grouped && !is_reversed {
-            let farms = publishers::fold(&mut candidates, self.publishers.len());
+            let farms = publishers::fold(&mut candidates, self);
             if sort == Sort::Relevance {
-                self.copies.fold(&mut candidates);
+                self.copies.fold(&mut candidates, &self.entries);
             }
             farms
         } else {
@@ -136,18 +137,20 @@ impl ReadModel {
         let total = candidates.len();
         let end = if question == Question::Export { total } else { query.start().saturating_add(query.page_size()) };
         let order = |a: &Candidate<'_>, b: &Candidate<'_>| match sort {
-            Sort::Name if is_reversed => b.by_handle(a),
-            Sort::Name => a.by_handle(b),
-            _ => a.best_first(b),
+            Sort::Name if is_reversed => b.by_handle(a, &self.entries),
+            Sort::Name => a.by_handle(b, &self.entries),
+            _ => a.best_first(b, &self.entries),
         };
         let hit = |candidate: Candidate<'_>| {
             let slot = best_of_several.get(&candidate.lead).map_or(candidate.lead, |(slot, _)| *slot);
             let judged = relevance.as_ref().filter(|_| question == Question::Search);
             let explain = |relevance: &Relevance<'_>| {
-                Some((relevance.factors(slot), skills::best_names(self.row(slot)?, query, Some(relevance))))
+                let row = self.row(slot)?;
+                let names = skills::best_names(self.entries.of(row), row.place(), query, Some(relevance));
+                Some((relevance.factors(slot), names))
             };
             Hit {
-                entry: candidate.row.entry.clone(),
+                entry: self.entries.of(candidate.row).clone(),
                 relevance: relevance.is_some().then_some(candidate.relevance),
                 confidence: judged.map(|relevance| relevance.confidence(slot)),
                 explanation: judged.filter(|_| query.explain == Some(true)).and_then(explain),
@@ -160,6 +163,22 @@ impl ReadModel {
             facets: counter.into_facets(&self.sources),
             semantic_coverage: relevance.as_ref().and_then(|relevance| relevance.semantic_coverage),
         })
+    }
+
+    fn worth(&self, row: &Row, sort: Sort) -> f64 {
+        let worth = match sort {
+            Sort::Relevance => Some(1.0 + MOST_EVIDENCE_BONUS * evidence(row)),
+            Sort::Rank => Some(row.reputation.into()),
+            // Ties are settled in that same order, but by a look at the row, which costs far more.
+            Sort::Score => row.sort_key.merit(),
+            Sort::Name => None,
+            Sort::Percent => self.details[row.slot as usize].share_of_most.get(),
+            Sort::Uptime => row.uptime.get(),
+            Sort::Latency => row.p95_latency_ms.get().map(|latency| -latency),
+            Sort::Price => row.price_usd.get().map(|price| -price),
+            Sort::Newest => Some(self.details[row.slot as usize].first_seen_at as f64),
+        };
+        worth.unwrap_or(f64::NEG_INFINITY)
     }
 
     /// Offers each agent's lead row, with the relevance of whichever of its endpoints matches best. Returns which
@@ -217,22 +236,6 @@ pub(crate) fn weigh_by_relevance(candidates: &mut [Candidate<'_>]) {
     }
 }
 
-fn worth(row: &Row, sort: Sort) -> f64 {
-    let worth = match sort {
-        Sort::Relevance => Some(1.0 + MOST_EVIDENCE_BONUS * evidence(row)),
-        Sort::Rank => Some(row.reputation.into()),
-        // Ties are settled in that same order, but by a look at the row, which costs far more.
-        Sort::Score => row.sort_key.merit(),
-        Sort::Name => None,
-        Sort::Percent => row.scored().and_then(|scored| Some(scored.merit? / scored.max_score)),
-        Sort::Uptime => row.uptime.get(),
-        Sort::Latency => row.p95_latency_ms.get().map(|latency| -latency),
-        Sort::Price => row.price_usd.get().map(|price| -price),
-        Sort::Newest => Some(row.entry.agent.first_seen_at.as_millisecond() as f64),
-    };
-    worth.unwrap_or(f64::NEG_INFINITY)
-}
-
 /// From 0 for an agent that is down to 1 for a flawless one. Not knowing is better than knowing the worst.
 fn evidence(row: &Row) -> f64 {
     const UNMEASURED: f64 = 0.3;
@@ -248,18 +251,18 @@ impl<'a> Candidate<'a> {
         Self { worth, relevance, row, publisher: row.publisher, lead: row.lead, is_folded: false }
     }
 
-    pub fn best_first(&self, other: &Self) -> Ordering {
+    pub fn best_first(&self, other: &Self, entries: &Entries) -> Ordering {
         let by_sort_key = || SortKey::cmp(&self.row.sort_key, &other.row.sort_key);
         self.is_folded
             .cmp(&other.is_folded)
             .then(other.worth.total_cmp(&self.worth))
             .then_with(by_sort_key)
-            .then_with(|| self.by_handle(other))
+            .then_with(|| self.by_handle(other, entries))
     }
 
-    fn by_handle(&self, other: &Self) -> Ordering {
+    fn by_handle(&self, other: &Self, entries: &Entries) -> Ordering {
         let (a, b) = (self.row, other.row);
-        let in_full = || (&a.entry.agent.handle, a.place()).cmp(&(&b.entry.agent.handle, b.place()));
+        let in_full = || (entries.handle(a), a.place()).cmp(&(entries.handle(b), b.place()));
         a.initials.cmp(&b.initials).then_with(in_full)
     }
 }

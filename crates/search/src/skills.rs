@@ -1,12 +1,11 @@
 //! Which of an endpoint's tools or skills fits a task.
 
-use assay_model::{CallCheckResult, Skill};
+use assay_model::Skill;
 
-use crate::Query;
 use crate::document::{names_of, texts_of};
 use crate::labels::Capabilities;
 use crate::relevance::{Relevance, largest};
-use crate::row::Row;
+use crate::{Entry, Query};
 
 const MOST_NAMED: usize = 8;
 /// For a word that only a parameter has, and for one that a tool has only a near miss of.
@@ -14,22 +13,22 @@ const PARAMETER_WEIGHT: f32 = 0.3;
 const NEAR_MISS_WEIGHT: f32 = 0.45;
 
 /// The names of those that fit best and do not fail the operator's checks. More than one is a tie.
-pub(crate) fn best_names(row: &Row, query: &Query, relevance: Option<&Relevance<'_>>) -> Vec<String> {
-    let passing = fitting(row, query, relevance).into_iter().filter(|skill| !fails(row, skill));
+pub(crate) fn best_names(entry: &Entry, place: usize, query: &Query, relevance: Option<&Relevance<'_>>) -> Vec<String> {
+    let passing = fitting(entry, place, query, relevance).into_iter().filter(|skill| !fails(entry, place, skill));
     passing.take(MOST_NAMED).map(|skill| skill.name.clone()).collect()
 }
 
-/// The agent's other tools still serve. A check that names no skill speaks for them all.
-pub(crate) fn fail_for_task(row: &Row, query: &Query, relevance: Option<&Relevance<'_>>) -> bool {
-    failed_checks(row).next().is_some() && fitting(row, query, relevance).iter().all(|skill| fails(row, skill))
+/// For an endpoint that fails some check. Its other tools still serve. A check that names no skill speaks for them all.
+pub(crate) fn fail_for_task(entry: &Entry, place: usize, query: &Query, relevance: Option<&Relevance<'_>>) -> bool {
+    fitting(entry, place, query, relevance).iter().all(|skill| fails(entry, place, skill))
 }
 
-fn fitting<'a>(row: &'a Row, query: &Query, relevance: Option<&Relevance<'_>>) -> Vec<&'a Skill> {
-    let all = row.entry.skills_at(row.place());
+fn fitting<'a>(entry: &'a Entry, place: usize, query: &Query, relevance: Option<&Relevance<'_>>) -> Vec<&'a Skill> {
+    let all = entry.skills_at(place);
     let tests: Vec<_> = query.capability.iter().map(|wanted| Capabilities::having(wanted)).collect();
     let is_wanted = |skill: &&Skill| {
         let capabilities = Capabilities::of(std::slice::from_ref(skill), &[]);
-        tests.iter().any(|has| has(&capabilities))
+        tests.iter().any(|has| has(capabilities.as_str()))
     };
     let mut skills: Vec<&Skill> = all.iter().filter(|skill| !tests.is_empty() && is_wanted(skill)).collect();
     if skills.is_empty() {
@@ -52,10 +51,8 @@ fn weight(skill: &Skill, relevance: &Relevance<'_>) -> f32 {
         + PARAMETER_WEIGHT * within(&mut skill.parameters.as_deref().into_iter())
 }
 
-fn fails(row: &Row, skill: &Skill) -> bool {
-    failed_checks(row).any(|check| check.tool.as_ref().is_none_or(|tool| tool == skill.key() || *tool == skill.name))
-}
-
-fn failed_checks(row: &Row) -> impl Iterator<Item = &CallCheckResult> {
-    row.scored().and_then(|scored| scored.endpoint.health.check_run.as_ref()).into_iter().flat_map(|run| run.failed())
+fn fails(entry: &Entry, place: usize, skill: &Skill) -> bool {
+    entry
+        .failed_checks_at(place)
+        .any(|check| check.tool.as_ref().is_none_or(|tool| tool == skill.key() || *tool == skill.name))
 }

@@ -9,6 +9,7 @@ use assay_store::{Database, Store};
 use crate::{Methodologies, Result, Settings};
 
 pub(crate) struct Context {
+    pub database: Database,
     pub store: Store,
     pub settings: Arc<Settings>,
     pub methodologies: Arc<Methodologies>,
@@ -20,6 +21,7 @@ impl Context {
     pub async fn open(database: &Database, settings: Settings) -> Result<Self> {
         Ok(Self {
             methodologies: Arc::new(Methodologies::load(&settings.methodology_files)?),
+            database: database.clone(),
             store: Store::open(database).await?,
             client: Client::new(settings.net.clone()),
             clock: settings.clock.clone(),

@@ -61,9 +61,9 @@ pub use rankings::{
 };
 pub use service::Service;
 pub use settings::{
-    Address, AlertSettings, BodyTemplate, Channel, ClientFile, CollectorSettings, Credentials, Destination, Fleet,
-    LedgerSettings, MailSettings, MaintenanceWindow, Member, MemberChecks, MemberCommand, MemberExtras, Need, OAuth,
-    PackageSettings, Policy, Secret, Selection, Settings, SnapshotSettings, SourceSettings,
+    Address, AlertSettings, BodyTemplate, CacheSettings, Channel, ClientFile, CollectorSettings, Credentials,
+    Destination, Fleet, LedgerSettings, MailSettings, MaintenanceWindow, Member, MemberChecks, MemberCommand,
+    MemberExtras, Need, OAuth, PackageSettings, Policy, Secret, Selection, Settings, SnapshotSettings, SourceSettings,
 };
 pub use views::FeedbackSummary;
 

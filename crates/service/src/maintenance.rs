@@ -36,7 +36,7 @@ impl Maintenance {
     pub async fn run(&self, now: Timestamp) -> Result<()> {
         self.prune(now).await?;
         let is_stale = |as_of: Timestamp| as_of + Duration::from_hours(24) < now;
-        let stale: Vec<EndpointId> = (self.directory.index().await?.read().entries(Viewer::Operator))
+        let stale: Vec<EndpointId> = (self.directory.whole_index().await?.read().entries(Viewer::Operator))
             .flat_map(|entry| entry.endpoints.iter().map(|scored| &scored.endpoint))
             .filter(|endpoint| endpoint.health.window.as_of.is_some_and(is_stale))
             .map(|endpoint| endpoint.id)

@@ -1,6 +1,5 @@
 //! Questions about one agent, or the whole index. Each answers only with what its viewer may see.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use assay_model::history::{DayNumber, History};
@@ -130,9 +129,8 @@ impl Reports {
 
     /// Those that have exactly this name, whatever its case. By handle, and at most `limit`.
     pub async fn agents_named(&self, name: &str, limit: usize, viewer: Viewer) -> Result<Vec<Named>> {
-        let (read_model, wanted) = (self.directory.index().await?.read(), name.trim().to_lowercase());
-        let has_name = |entry: &&Arc<Entry>| entry.name().chars().flat_map(char::to_lowercase).eq(wanted.chars());
-        let mut found = Vec::from_iter(read_model.entries(viewer).filter(has_name));
+        let read_model = self.directory.index().await?.read();
+        let mut found = read_model.entries_named(name.trim(), viewer);
         found.sort_unstable_by_key(|entry| &entry.agent.handle);
         Ok(found.into_iter().take(limit).map(|entry| Named::of(entry)).collect())
     }
@@ -249,14 +247,7 @@ impl Reports {
     /// The commonest first, with how many agents have each.
     pub async fn common_capabilities(&self, viewer: Viewer) -> Result<Vec<(String, u64)>> {
         const MOST: usize = 200;
-        let (read_model, mut counts) = (self.directory.index().await?.read(), HashMap::<&str, u64>::new());
-        read_model
-            .entries(viewer)
-            .flat_map(|entry| entry.capabilities_at(0))
-            .for_each(|name| *counts.entry(name).or_default() += 1);
-        let mut counts: Vec<_> = counts.into_iter().collect();
-        counts.sort_unstable_by_key(|(name, count)| (std::cmp::Reverse(*count), *name));
-        Ok(counts.into_iter().take(MOST).map(|(name, count)| (name.to_owned(), count)).collect())
+        Ok(self.directory.index().await?.read().common_capabilities(viewer, MOST))
     }
 
     async fn ranked(&self, entry: &Entry, viewer: Viewer) -> Result<RankedAgent> {

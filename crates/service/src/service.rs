@@ -100,8 +100,9 @@ impl Service {
         self.0.snapshots.open_snapshot(day)
     }
 
+    /// Writes the cache if that is due, and closes the database.
     pub async fn close(&self) {
-        self.0.context.store.close().await;
+        self.0.close().await;
     }
 
     /// Keeps the read model, its text index and its embeddings ready, until `stop`.
@@ -413,6 +414,13 @@ impl Components {
 
     async fn backup(&self, file: &Path) -> Result<u64> {
         backup::backup(&self.context.store, file).await
+    }
+
+    fn close(&self) -> BoxFuture<'_, ()> {
+        Box::pin(async {
+            self.directory.close().await;
+            self.context.store.close().await;
+        })
     }
 
     fn follow<'a>(&'a self, stop: &'a CancellationToken) -> BoxFuture<'a, ()> {

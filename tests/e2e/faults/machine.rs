@@ -145,6 +145,7 @@ impl Drop for Cluster {
 async fn postgres_crashing_and_starting_again_is_ridden_out_by_a_server_and_a_worker() {
     let (cluster, mut assay) = (Cluster::start(), Assay::new().await);
     assay.variables = vec![("ASSAY_DB", format!("postgres://assay@127.0.0.1:{}/postgres", cluster.port))];
+    assay.variables.push(("ASSAY_CACHE_MIN_AGENTS", "0".to_owned()));
     keep_flawless_agents(&assay, 3).await;
     let ((server, site), worker) = (assay.serve("serve --no-probes").await, assay.start("worker"));
     site.assert_recovered().await;

@@ -1,6 +1,8 @@
 //! What goes wrong around Assay. Each ends in recovery or a clear error, with nothing lost and no agent blamed.
 
 #[cfg(target_os = "linux")]
+mod cache;
+#[cfg(target_os = "linux")]
 mod machine;
 #[cfg(target_os = "linux")]
 mod memory;

@@ -43,13 +43,19 @@ async fn a_worker_is_replaced(assay: Assay, signal: Signal) {
     );
 }
 
+/// A hundred, unless `TEST_KILLS` asks for more.
+fn kills() -> usize {
+    std::env::var("TEST_KILLS").map_or(100, |count| count.parse().unwrap())
+}
+
 on_both_engines! {
-    async fn a_hundred_kills_at_random_moments_lose_nothing_and_blame_nobody(database) {
-        let (assay, port) = (Assay::on(database), free_port());
+    async fn kills_at_random_moments_lose_nothing_and_blame_nobody(database) {
+        let (mut assay, port) = (Assay::on(database), free_port());
+        assay.variables.push(("ASSAY_CACHE_MIN_AGENTS", "0".to_owned()));
         keep_flawless_agents(&assay, 12).await;
         let site = Site { url: format!("http://127.0.0.1:{port}"), token: None };
         let arguments = format!("serve --listen 127.0.0.1:{port} --set limits.costly_requests_per_minute=0");
-        let moments = prop::collection::vec(0..120_u64, 100).new_tree(&mut prop::test_runner::TestRunner::deterministic());
+        let moments = prop::collection::vec(0..250_u64, kills()).new_tree(&mut prop::test_runner::TestRunner::deterministic());
         let (mut acknowledged, mut names) = (Vec::new(), (0..).map(|n| format!("n{n}")));
         for (round, moment) in moments.unwrap().current().into_iter().enumerate() {
             let running = assay.start(&arguments);

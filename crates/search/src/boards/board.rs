@@ -66,7 +66,7 @@ impl Board {
         let mut known = self.positions.lock();
         known.take_if(|(layout, _)| *layout != read_model.layout);
         let position = |row: &Option<Row>| {
-            self.entry(&row.as_ref()?.entry.agent.id).map(|it| (it.position as u32, it.assessment.evidence_ready))
+            self.entry(&read_model.id_of(row.as_ref()?)).map(|it| (it.position as u32, it.assessment.evidence_ready))
         };
         known.get_or_insert_with(|| (read_model.layout, read_model.rows.iter().map(position).collect())).1.clone()
     }

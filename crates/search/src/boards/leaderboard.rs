@@ -149,9 +149,8 @@ impl Leaderboard for ComputedBoard {
     }
 
     fn members<'a>(&self, read_model: &'a ReadModel, viewer: Viewer) -> Vec<&'a Arc<Entry>> {
-        // One that has since been merged leads to another agent.
-        let current = |id: &AgentId| read_model.named(&id.0).filter(|entry| entry.agent.id == *id);
-        self.board().entries(viewer).filter_map(|(id, _)| current(id)).collect()
+        let leads = self.board().entries(viewer).filter_map(|(id, _)| read_model.lead_of(id));
+        leads.map(|lead| read_model.entries.of(lead)).collect()
     }
 
     fn member_count(&self, _: &ReadModel, viewer: Viewer) -> usize {

@@ -4,6 +4,7 @@ mod board;
 mod derived;
 mod graph;
 mod leaderboard;
+mod neighbourhood;
 mod signals;
 mod ties;
 

@@ -8,6 +8,7 @@ use std::marker::PhantomData;
 use std::sync::LazyLock;
 
 use assay_model::{Framework, Skill};
+use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
 pub use category::Category;
@@ -22,12 +23,9 @@ const FEWEST_CATEGORY_POINTS: u32 = 2;
 const MOST_CATEGORIES: usize = 3;
 
 /// An agent's tags and the names, ids and tags of an endpoint's skills, as slugs. One string, because filters scan it.
-#[derive(Clone)]
-pub(crate) struct Capabilities {
-    fenced: String,
-    /// Where those that are shown end. Their other spellings follow.
-    shown: usize,
-}
+/// Those that are shown are on its first line, and their other spellings on the second.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Capabilities(String);
 
 impl Capabilities {
     pub fn of(skills: &[Skill], tags: &[String]) -> Self {
@@ -51,24 +49,30 @@ impl Capabilities {
         }
         others.retain(|other| shown.binary_search(other).is_err());
         let room = |slugs: &[String]| slugs.iter().map(|slug| slug.len() + "-- ".len()).sum::<usize>();
-        let mut fenced = String::with_capacity(room(&shown) + room(&others));
-        fenced.extend(shown.iter().chain(&others).flat_map(|slug| ["-", slug, "- "]));
-        Self { shown: room(&shown), fenced }
+        let mut fenced = String::with_capacity(room(&shown) + room(&others) + 1);
+        fenced.extend(shown.iter().flat_map(|slug| ["-", slug, "- "]));
+        fenced.push('\n');
+        fenced.extend(others.iter().flat_map(|slug| ["-", slug, "- "]));
+        Self(fenced)
     }
 
-    fn shown(&self) -> &str {
-        &self.fenced[..self.shown]
+    pub fn as_str(&self) -> &str {
+        &self.0
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &str> {
-        self.shown().split_whitespace().map(|fenced| fenced.trim_matches('-'))
+    pub fn shown_in(text: &str) -> impl Iterator<Item = &str> {
+        first_line(text).split_whitespace().map(|fenced| fenced.trim_matches('-'))
     }
 
     /// A test of whether one capability has the whole words of `wanted`, in order.
-    pub fn having(wanted: &str) -> impl Fn(&Self) -> bool + use<> {
+    pub fn having(wanted: &str) -> impl Fn(&str) -> bool + use<> {
         let spellings = BTreeSet::from([slug(wanted), unsplit_slug(wanted)].map(|words| format!("-{words}-")));
-        move |capabilities| spellings.iter().any(|words| capabilities.fenced.contains(words))
+        move |capabilities| spellings.iter().any(|words| capabilities.contains(words))
     }
+}
+
+fn first_line(text: &str) -> &str {
+    text.lines().next().unwrap_or_default()
 }
 
 /// A closed list of labels, each given away by certain words.
@@ -79,9 +83,10 @@ pub(crate) trait Label: VariantArray + Copy + 'static {
     fn keywords(self) -> &'static str;
 }
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Set<T>(u64, PhantomData<T>);
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Topics {
     pub categories: Set<Category>,
     pub frameworks: Set<Framework>,
@@ -119,7 +124,7 @@ impl Topics {
         let texts = names.chain(
             [document.description, document.other_description].into_iter().flatten().map(|text| (text, WEIGHTS[1])),
         );
-        let texts = texts.chain(capabilities.iter().map(|capabilities| (capabilities.shown(), WEIGHTS[2])));
+        let texts = texts.chain(capabilities.iter().map(|capabilities| (first_line(&capabilities.0), WEIGHTS[2])));
         let mut points = [0; Category::VARIANTS.len() + Framework::VARIANTS.len()];
         let (mut counted, mut previous) = (Vec::<&Keyword>::new(), String::new());
         for (text, weight) in texts {

@@ -1,5 +1,6 @@
 //! Text search. Tantivy holds the postings and the dictionary; `reach` and `ranking` turn them into scores.
 
+mod files;
 mod ranking;
 mod reach;
 mod related;

@@ -1,17 +1,21 @@
-//! Keeping the text index, in memory, in step with the documents.
+//! Keeping the text index in step with the documents.
 
+use std::io;
 use std::sync::Arc;
 
 use assay_model::{Viewer, Visibility};
+use serde::{Deserialize, Serialize};
 use tantivy::index::SegmentId;
 use tantivy::indexer::IndexWriterOptions;
 use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
 use tantivy::{IndexReader, IndexWriter, InvertedIndexReader, ReloadPolicy, SegmentReader, TantivyDocument};
 
+use super::files::Files;
 use super::reach::Memo;
 use super::words::{Kind, each_word, is_stop_word, is_unspaced, stem};
 use crate::HashMap;
 use crate::Result;
+use crate::cache::{TableReader, TableWriter};
 use crate::document::Document;
 use crate::row::Slot;
 
@@ -20,7 +24,10 @@ pub(super) const PARTS: usize = 4;
 const SLOT: &str = "slot";
 
 pub(crate) struct Writer {
-    writer: IndexWriter,
+    files: Files,
+    index: tantivy::Index,
+    /// Made at the first change, since it starts threads.
+    writer: Option<IndexWriter>,
     reader: IndexReader,
     fields: Fields,
     sizes: Vec<Option<Size>>,
@@ -35,7 +42,7 @@ pub(super) struct Fields {
     pub words: Field,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Size {
     pub words: [u16; PARTS],
     pub visibility: Visibility,
@@ -69,6 +76,24 @@ pub(super) struct Totals {
 
 impl Writer {
     pub fn new() -> Result<Self> {
+        Self::over(Files::default(), Vec::new())
+    }
+
+    pub fn read(cache: &mut TableReader) -> Result<Self> {
+        Self::over(Files::read(cache)?, cache.value()?)
+    }
+
+    /// After [`Self::finish_merges`].
+    pub fn write(&self, cache: &mut TableWriter<'_>) -> io::Result<()> {
+        self.files.write(&self.index, cache)?;
+        cache.value(&self.sizes)
+    }
+
+    pub fn finish_merges(&mut self) -> Result<()> {
+        Ok(self.writer.take().map_or(Ok(()), IndexWriter::wait_merging_threads)?)
+    }
+
+    fn over(files: Files, sizes: Vec<Option<Size>>) -> Result<Self> {
         // Text arrives already cut into words, and lengths are kept exactly, in `sizes`.
         let indexed = |option| {
             let indexing = TextFieldIndexing::default().set_tokenizer("whitespace").set_fieldnorms(false);
@@ -81,37 +106,41 @@ impl Writer {
                 .map(|name| schema.add_text_field(name, indexed(IndexRecordOption::WithFreqs))),
             words: schema.add_text_field("words", indexed(IndexRecordOption::Basic)),
         };
-        let index = tantivy::Index::create_in_ram(schema.build());
-        let options = IndexWriterOptions::builder().memory_budget_per_thread(128 << 20).num_merge_threads(1).build();
-        Ok(Self {
-            writer: index.writer_with_options(options)?,
-            reader: index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?,
-            fields,
-            sizes: Vec::new(),
-            slots: HashMap::default(),
-        })
+        let index = tantivy::Index::open_or_create(files.clone(), schema.build())?;
+        let reader = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?;
+        Ok(Self { files, index, writer: None, reader, fields, sizes, slots: HashMap::default() })
     }
 
     /// Puts each document in its slot, or empties the slot, and returns the index as it then is.
     pub fn update<'a>(&mut self, changes: impl Iterator<Item = (Slot, Option<Document<'a>>)>) -> Result<Snapshot> {
+        let options = IndexWriterOptions::builder().memory_budget_per_thread(128 << 20).num_merge_threads(1).build();
+        let mut writer = self.writer.take().map_or_else(|| self.index.writer_with_options(options), Ok)?;
         let mut stems = HashMap::default();
         for (slot, document) in changes {
             let at = slot as usize;
             self.sizes.resize(self.sizes.len().max(at + 1), None);
             if self.sizes[at].take().is_some() {
-                self.writer.delete_term(tantivy::Term::from_field_u64(self.fields.slot, slot.into()));
+                writer.delete_term(tantivy::Term::from_field_u64(self.fields.slot, slot.into()));
             }
             if let Some(document) = document {
-                self.sizes[at] = Some(self.add(slot, &document, &mut stems)?);
+                let (stored, size) = self.prepare(slot, &document, &mut stems);
+                writer.add_document(stored)?;
+                self.sizes[at] = Some(size);
             }
         }
-        self.writer.commit()?;
+        writer.commit()?;
+        self.writer = Some(writer);
         self.reader.reload()?;
         self.snapshot()
     }
 
     /// `stems` remembers what each word is indexed as, since stemming is most of the work.
-    fn add(&self, slot: Slot, document: &Document<'_>, stems: &mut HashMap<String, (String, bool)>) -> Result<Size> {
+    fn prepare(
+        &self,
+        slot: Slot,
+        document: &Document<'_>,
+        stems: &mut HashMap<String, (String, bool)>,
+    ) -> (TantivyDocument, Size) {
         let mut size = Size { words: [0; PARTS], visibility: document.visibility };
         let (mut stored, mut written) = (TantivyDocument::new(), String::new());
         for (part, texts) in document.parts().into_iter().enumerate() {
@@ -134,11 +163,10 @@ impl Writer {
         }
         stored.add_text(self.fields.words, written);
         stored.add_u64(self.fields.slot, slot.into());
-        self.writer.add_document(stored)?;
-        Ok(size)
+        (stored, size)
     }
 
-    fn snapshot(&mut self) -> Result<Snapshot> {
+    pub fn snapshot(&mut self) -> Result<Snapshot> {
         let (mut known, mut segments) = (std::mem::take(&mut self.slots), Vec::new());
         for reader in self.reader.searcher().segment_readers() {
             let slots = match known.remove(&reader.segment_id()) {

@@ -2,6 +2,7 @@
 
 mod axl;
 mod boards;
+mod cache;
 mod filters;
 mod identity;
 mod labels;

@@ -12,8 +12,9 @@ use std::time::Duration;
 use assay_model::{AgentId, Clock, EndpointUrl, Viewer, text};
 use assay_search::{Entry, Index};
 use assay_semantic::Model;
+use parking_lot::Mutex;
 use tokio::sync::{OnceCell, Semaphore};
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use assay_net::Client;
@@ -28,6 +29,13 @@ use crate::{Error, Result, Settings};
 
 /// How often a server looks for changes by itself, so that its requests seldom have to.
 const FOLLOW_EVERY: Duration = Duration::from_millis(200);
+/// The cache is written anew when more than one agent in this many has changed. A server pays for each change once, so
+/// it spares the disk. Every later command would pay again, so a process that is ending does it sooner.
+const SHARE_TO_SAVE_WHILE_SERVING: usize = 8;
+const SHARE_TO_SAVE_AT_THE_END: usize = 50;
+/// With more of the cache's entries in memory than this, they are freed, once nothing has gone through them all lately.
+const MOST_DECODED: usize = 50_000;
+const KEPT_DECODED_FOR: Duration = Duration::from_mins(1);
 
 pub(crate) struct Directory {
     store: Store,
@@ -38,6 +46,7 @@ pub(crate) struct Directory {
     model: OnceCell<Model>,
     /// One for each core. More queries at once would only take those from probes.
     query_turns: Semaphore,
+    wanted_whole_at: Mutex<Option<Instant>>,
 }
 
 impl Directory {
@@ -50,6 +59,7 @@ impl Directory {
             follower: Arc::new(Follower::new(context, hooks)),
             model: OnceCell::new(),
             query_turns: Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from)),
+            wanted_whole_at: Mutex::default(),
         }
     }
 
@@ -60,15 +70,52 @@ impl Directory {
             loop {
                 sleep(FOLLOW_EVERY).await;
                 self.follower.catch_up().await?;
+                self.free_decoded().await?;
             }
         });
+        let caching = async {
+            loop {
+                sleep(FOLLOW_EVERY).await;
+                // Building the text index holds up no request, as it would if it were part of the save.
+                if self.follower.index.has_text() {
+                    self.follower.save_if_due(SHARE_TO_SAVE_WHILE_SERVING).await;
+                }
+            }
+        };
         let embedding = supervise("embedding", stop, || self.embed_continually());
-        stop.run_until_cancelled(async { tokio::join!(following, embedding) }).await;
+        stop.run_until_cancelled(async { tokio::join!(following, caching, embedding) }).await;
+    }
+
+    /// Leaves the cache fit for the next process to start from.
+    pub async fn close(&self) {
+        if self.follower.is_loaded() && !self.follower.discard_cache_if_damaged() {
+            self.follower.save_if_due(SHARE_TO_SAVE_AT_THE_END).await;
+        }
+    }
+
+    async fn free_decoded(&self) -> Result<()> {
+        let is_wanted = self.wanted_whole_at.lock().is_some_and(|time| time.elapsed() < KEPT_DECODED_FOR);
+        if !is_wanted && self.follower.index.decoded_count() > MOST_DECODED {
+            let follower = self.follower.clone();
+            tokio::task::spawn_blocking(move || follower.index.forget_decoded()).await?;
+        }
+        Ok(())
     }
 
     /// With all of this process's writes, and all but the very latest of others'.
     pub async fn index(&self) -> Result<&Index> {
         self.follower.fresh_index().await
+    }
+
+    /// The same for work that goes through every entry, which must not decode them while it holds the read model.
+    pub async fn whole_index(&self) -> Result<&Index> {
+        *self.wanted_whole_at.lock() = Some(Instant::now());
+        let index = self.index().await?;
+        if !index.is_all_decoded() {
+            let follower = self.follower.clone();
+            tokio::task::spawn_blocking(move || follower.index.decode_all()).await?;
+        }
+        Ok(index)
     }
 
     /// With every write so far, whoever made it and however long that takes.
@@ -113,11 +160,12 @@ impl Directory {
         }
         found.ok_or_else(|| {
             let (typed, read_model) = (text::excerpt(name, 80), index.read());
-            let handles = read_model.entries(viewer).map(|entry| entry.agent.handle.as_str());
-            let near = handles
+            let near: Vec<_> = (read_model.handles(viewer))
                 .filter(|handle| handle.len().abs_diff(typed.len()) <= 3 && handle.get(..1) == typed.get(..1))
-                .take(MOST_COMPARED);
-            let hint = text::closest(&typed, near).map(|handle| format!("; did you mean `{handle}`?"));
+                .take(MOST_COMPARED)
+                .collect();
+            let closest = text::closest(&typed, near.iter().map(AsRef::as_ref));
+            let hint = closest.map(|handle| format!("; did you mean `{handle}`?"));
             Error::NotFound(format!("no agent is called `{typed}`{}", hint.unwrap_or_default()))
         })
     }

@@ -24,6 +24,7 @@ impl Directory {
 
     /// Every match, as of one moment.
     pub async fn export(&self, query: &Query, viewer: Viewer) -> Result<Vec<Hit>> {
+        self.whole_index().await?;
         Ok(self.ask(query, viewer, |read_model, request| read_model.search(Question::Export, request)).await?.hits)
     }
 
@@ -65,7 +66,12 @@ impl Directory {
         let index = if query.text.is_some() { self.searchable_index().await? } else { self.index().await? };
         let _turn = self.query_turns.acquire().await;
         let (now, meaning, named) = (self.clock.now(), meaning.as_ref(), named.as_ref());
-        Ok(apart_from_tasks(|| answer(&index.read(), &Request { query: &resolved, viewer, now, meaning, named }))?)
+        let answer =
+            apart_from_tasks(|| answer(&index.read(), &Request { query: &resolved, viewer, now, meaning, named }));
+        if index.is_damaged() {
+            return Err(Error::Interrupted("the cache is damaged, and is being replaced; ask again".to_owned()));
+        }
+        Ok(answer?)
     }
 }
 

@@ -40,7 +40,11 @@ impl IndexHook for PolicyInForce {
         if !self.has_changed.swap(false, Ordering::Acquire) {
             return Vec::new();
         }
-        index.read().entries(Viewer::Operator).map(|entry| entry.agent.id.clone()).collect()
+        index.read().ids(Viewer::Operator).collect()
+    }
+
+    fn settings_in_force(&self) -> String {
+        format!("{:?}", self.settings.read().policy)
     }
 
     fn annotate(&self, entry: &mut Entry) {

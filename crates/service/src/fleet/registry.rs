@@ -64,7 +64,7 @@ impl FleetMonitor {
                 && query.updated_since.is_none_or(|since| since <= updated_at(entry))
         };
         let mut found: Vec<(String, Arc<Entry>)> = {
-            let read_model = self.directory.index().await?.read();
+            let read_model = self.directory.whole_index().await?.read();
             let servers = read_model.entries(viewer).filter(|entry| {
                 (entry.best().is_some() || entry.agent.profile.has_package()) && entry.protocol() == Some(Protocol::Mcp)
             });

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use assay_model::{AgentId, Clock, Subject, SubjectKind, Viewer};
-use assay_search::{BoardInput, Boards};
+use assay_search::{BoardInput, Boards, Entry};
 use assay_store::{Readings, Store};
 use tokio::sync::Mutex;
 use tokio::time::Instant;
@@ -37,14 +37,28 @@ impl BoardCache {
     }
 
     pub async fn recent(self: &Arc<Self>) -> Result<Arc<Boards>> {
-        self.boards.clone().recent(Box::pin(self.clone().rescore())).await
+        self.boards.clone().recent(Box::pin(self.clone().score(None))).await
     }
 
     pub async fn current(self: &Arc<Self>) -> Result<Arc<Boards>> {
-        self.boards.clone().current(Box::pin(self.clone().rescore())).await
+        self.boards.clone().current(Box::pin(self.clone().score(None))).await
     }
 
-    async fn rescore(self: Arc<Self>) -> Result<Boards> {
+    /// Boards that are right about one agent, and perhaps no other. They spare the decoding of a whole cached index.
+    pub async fn about(self: &Arc<Self>, entry: &Entry) -> Result<Arc<Boards>> {
+        let index = self.directory.index().await?;
+        let is_costly = !self.boards.has_answer() && !index.is_all_decoded();
+        if let Some(neighbourhood) = is_costly.then(|| index.read().neighbourhood(entry)).flatten() {
+            let boards = Box::pin(self.clone().score(Some(neighbourhood))).await?;
+            if boards.suffice_for(&entry.agent.id) {
+                return Ok(Arc::new(boards));
+            }
+        }
+        self.recent().await
+    }
+
+    /// Of some agents, or else of all.
+    async fn score(self: Arc<Self>, some: Option<Vec<Arc<Entry>>>) -> Result<Boards> {
         let (mut known, revision) = (self.readings.clone().lock_owned().await, self.directory.revision().await?);
         let changed = self.store.readings_since(known.0).await?;
         known.0 = revision;
@@ -52,8 +66,11 @@ impl BoardCache {
 
         let (mut operators, entries): (HashMap<AgentId, Vec<Subject>>, Vec<_>);
         {
-            let read_model = self.directory.index().await?.read();
-            (operators, entries) = (HashMap::new(), read_model.entries(Viewer::Operator).cloned().collect());
+            let index =
+                if some.is_some() { self.directory.index().await? } else { self.directory.whole_index().await? };
+            let read_model = index.read();
+            let all = || read_model.entries(Viewer::Operator).cloned().collect();
+            (operators, entries) = (HashMap::new(), some.unwrap_or_else(all));
             for subject in known.1.keys().filter(|subject| subject.kind == SubjectKind::Agent) {
                 let heir = read_model.find(subject.name(), Viewer::Operator);
                 heir.into_iter()

@@ -54,7 +54,7 @@ impl Rankings {
     /// On each board that it is on, up to now.
     pub async fn board_history(&self, entry: &Entry) -> Result<Vec<BoardHistory>> {
         let (today, mut histories) = (DayNumber::of(self.clock.now()), Vec::new());
-        for board in self.overall_boards().await? {
+        for board in self.overall_boards(entry).await? {
             if board.place(entry).is_some() {
                 let name = board.methodology().name();
                 let mut days =
@@ -67,7 +67,7 @@ impl Rankings {
     }
 
     pub async fn signal_history(&self, entry: &Entry) -> Result<Vec<SignalHistory>> {
-        let subjects = self.boards().await?.signals(&entry.agent.id).map(|signals| signals.all_subjects());
+        let subjects = self.cache.about(entry).await?.signals(&entry.agent.id).map(|signals| signals.all_subjects());
         Ok(SignalHistory::all(self.store.signal_history(&subjects.unwrap_or_default()).await?))
     }
 
@@ -77,7 +77,7 @@ impl Rankings {
         board: &dyn Leaderboard,
         day: DayNumber,
     ) -> Result<Vec<(DailyRank, Arc<Entry>)>> {
-        let read_model = self.directory.index().await?.read();
+        let read_model = self.directory.whole_index().await?.read();
         let ranked = |entry: &Arc<Entry>| Some((daily_rank(board, &read_model, entry, day)?, entry.clone()));
         Ok(board.members(&read_model, Viewer::Operator).into_iter().filter_map(ranked).collect())
     }

@@ -93,6 +93,7 @@ impl Rankings {
             };
             Ok(board.search(read_model, request)?.hits.into_iter().map(line).collect())
         };
+        self.directory.whole_index().await?;
         let whole = Query { limit: Some(usize::MAX), group: Some(false), ..query.starting_at(0) };
         self.directory.ask(&whole, viewer, answer).await
     }
@@ -115,14 +116,14 @@ impl Rankings {
 
     /// An agent on each board that it is on, but for the operational one and those of single workloads.
     pub async fn board_scores(&self, entry: &Entry, viewer: Viewer) -> Result<Vec<BoardScore>> {
-        let mut boards = self.overall_boards().await?;
+        let mut boards = self.overall_boards(entry).await?;
         boards.retain(|board| !LiveBoard::serves(board.methodology()) && board.place(entry).is_some());
         let read_model = self.directory.index().await?.read();
         Ok(boards.iter().map(|board| self.board_score(&**board, &read_model, entry, viewer)).collect())
     }
 
     pub async fn signals_of(&self, entry: &Entry) -> Result<Vec<SignalView>> {
-        let boards = self.boards().await?;
+        let boards = self.cache.about(entry).await?;
         let Some(signals) = boards.signals(&entry.agent.id) else { return Ok(Vec::new()) };
         let readings = self.store.readings_of(&signals.all_subjects()).await?;
         Ok(SignalView::all(signals, &readings, boards.interests(), self.clock.now()))
@@ -138,22 +139,29 @@ impl Rankings {
         self.cache.current().await
     }
 
-    /// The one place that tells the kinds of board apart. The live one costs no scoring of the others.
+    /// The live one costs no scoring of the others.
     async fn leaderboard<'a>(&self, methodology: &'a Methodology) -> Result<Box<dyn Leaderboard + 'a>> {
+        let boards = if LiveBoard::serves(methodology) { Arc::default() } else { self.boards().await? };
+        self.leaderboard_among(boards, methodology)
+    }
+
+    /// The one place that tells the kinds of board apart.
+    fn leaderboard_among<'a>(
+        &self,
+        boards: Arc<Boards>,
+        methodology: &'a Methodology,
+    ) -> Result<Box<dyn Leaderboard + 'a>> {
         if LiveBoard::serves(methodology) {
             return Ok(Box::new(LiveBoard::new(methodology)));
         }
-        let board = ComputedBoard::named(self.boards().await?, methodology.name());
+        let board = ComputedBoard::named(boards, methodology.name());
         Ok(Box::new(board.ok_or_else(|| self.unknown_board(methodology.name()))?))
     }
 
-    /// One for each methodology.
-    async fn overall_boards(&self) -> Result<Vec<Box<dyn Leaderboard + '_>>> {
-        let mut boards = Vec::new();
-        for methodology in self.methodologies.all() {
-            boards.push(self.leaderboard(methodology).await?);
-        }
-        Ok(boards)
+    /// One for each methodology, to be asked about `entry` alone.
+    async fn overall_boards(&self, entry: &Entry) -> Result<Vec<Box<dyn Leaderboard + '_>>> {
+        let boards = self.cache.about(entry).await?;
+        self.methodologies.all().map(|methodology| self.leaderboard_among(boards.clone(), methodology)).collect()
     }
 
     fn board_named(&self, name: &str) -> Result<&Methodology> {

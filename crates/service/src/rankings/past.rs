@@ -128,7 +128,7 @@ impl Rankings {
 
     /// The usual cause is that the question was meant for another board.
     async fn unscored(&self, entry: &Entry, board: &Methodology) -> Result<Error> {
-        let mut others = self.overall_boards().await?;
+        let mut others = self.overall_boards(entry).await?;
         others.retain(|other| other.place(entry).is_some_and(|place| place.score.is_some()));
         let others = Vec::from_iter(others.iter().map(|other| other.methodology().name()));
         let hint = if others.is_empty() { String::new() } else { format!("; for `board`, try {}", others.join(", ")) };

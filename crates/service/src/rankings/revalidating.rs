@@ -40,6 +40,10 @@ impl<T: Send + Sync + 'static> Revalidating<T> {
         })
     }
 
+    pub fn has_answer(&self) -> bool {
+        self.latest.lock().is_some()
+    }
+
     /// The last answer while that will do, and otherwise that of `work`.
     pub async fn recent<F>(self: Arc<Self>, work: F) -> Result<Arc<T>>
     where
@@ -76,7 +80,7 @@ impl<T: Send + Sync + 'static> Revalidating<T> {
             return Ok(latest.answer.clone());
         }
         let answer = Arc::new(work.await?);
-        let is_of_many = self.directory.index().await?.read().entries(Viewer::Operator).nth(FEW_AGENTS).is_some();
+        let is_of_many = self.directory.index().await?.read().handles(Viewer::Operator).nth(FEW_AGENTS).is_some();
         let computed =
             Computed { answer: answer.clone(), revision, is_of_many, at: Instant::now(), took: started.elapsed() };
         // The old one is dropped outside the lock.

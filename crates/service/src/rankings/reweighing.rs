@@ -20,7 +20,7 @@ impl Rankings {
         viewer: Viewer,
     ) -> Result<Reweighing> {
         let (base, boards) = (self.board_named(base)?.clone(), self.boards().await?);
-        let entries: Vec<Arc<Entry>> = self.directory.index().await?.read().entries(viewer).cloned().collect();
+        let entries: Vec<Arc<Entry>> = self.directory.whole_index().await?.read().entries(viewer).cloned().collect();
         // It scores every agent twice, so strangers take turns at it.
         let turn = self.reweighing.clone().lock_owned().await;
         let work = move || {

@@ -1,5 +1,6 @@
 //! What the operator can set, with its defaults.
 
+mod cache;
 mod channels;
 mod collectors;
 mod fleet;
@@ -19,6 +20,7 @@ use assay_probe::Prober;
 use assay_sources::{COLLECTORS, CrawlPolicy, SOURCES};
 use jiff::Timestamp;
 
+pub use cache::CacheSettings;
 pub use channels::{BodyTemplate, Channel, Destination, MailSettings};
 pub use collectors::CollectorSettings;
 pub use fleet::{
@@ -68,6 +70,7 @@ pub struct Settings {
     pub catalog_files: Vec<PathBuf>,
     pub methodology_files: Vec<PathBuf>,
     pub snapshots: SnapshotSettings,
+    pub cache: CacheSettings,
     /// A sentence-embedding model's name or folder, for search by meaning.
     pub model: Option<String>,
     /// In place of the public model hub.
@@ -114,6 +117,7 @@ impl Default for Settings {
             catalog_files: Vec::new(),
             methodology_files: Vec::new(),
             snapshots: SnapshotSettings::default(),
+            cache: CacheSettings::default(),
             model: None,
             model_hub: None,
             fleet: Fleet::default(),

@@ -30,7 +30,8 @@ impl Snapshots {
     /// Of the agents that `viewer` sees. The file appears only when it is whole.
     pub async fn snapshot(&self, path: &Path, viewer: Viewer) -> Result<Summary> {
         let (key, boards) = (self.signing_key().await?, self.rankings.current_boards().await?);
-        let mut entries: Vec<Arc<Entry>> = self.directory.index().await?.read().entries(viewer).cloned().collect();
+        let mut entries: Vec<Arc<Entry>> =
+            self.directory.whole_index().await?.read().entries(viewer).cloned().collect();
         entries.sort_unstable_by(|a, b| a.agent.handle.cmp(&b.agent.handle));
         let (length, reputations) = {
             let ledger = self.log.current().await?.read();

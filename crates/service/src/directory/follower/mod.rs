@@ -1,5 +1,8 @@
 //! Keeping the read model in step with the store.
 
+mod cache_file;
+mod saving;
+
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,6 +13,8 @@ use assay_store::{AgentChange, Store};
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use tokio::time::{Instant, timeout};
+
+use cache_file::{CacheFile, InUse};
 
 use crate::context::Context;
 use crate::{Methodologies, Result};
@@ -33,6 +38,11 @@ pub(crate) trait IndexHook: Send + Sync {
     }
 
     fn annotate(&self, _entry: &mut Entry) {}
+
+    /// The settings that it annotates strangers' agents by. A cache that was made under others is not used.
+    fn settings_in_force(&self) -> String {
+        String::new()
+    }
 }
 
 pub(super) struct Follower {
@@ -41,7 +51,10 @@ pub(super) struct Follower {
     clock: Clock,
     hooks: Vec<Arc<dyn IndexHook>>,
     pub index: Index,
-    /// Held while changes are taken in.
+    cache: Option<CacheFile>,
+    min_cached: usize,
+    cache_in_use: Mutex<Option<Arc<InUse>>>,
+    /// Held while changes are taken in, or the cache is written.
     turn: tokio::sync::Mutex<()>,
     progress: Mutex<Progress>,
 }
@@ -54,6 +67,16 @@ struct Progress {
     /// How many of this process's writes have been looked for. A look that failed counts, because while the database
     /// is away, what is in memory is the best answer.
     writes_looked_for: u64,
+    /// How many changes have been taken in since the cache was written.
+    unsaved: usize,
+}
+
+/// What one look found.
+struct Update {
+    revision: i64,
+    changes: Vec<Change>,
+    /// Agents to score and annotate again.
+    outdated: HashSet<AgentId>,
 }
 
 impl Follower {
@@ -64,6 +87,9 @@ impl Follower {
             clock: context.clock.clone(),
             hooks,
             index: Index::default(),
+            cache: CacheFile::new(context),
+            min_cached: context.settings.cache.min_agents,
+            cache_in_use: Mutex::default(),
             turn: tokio::sync::Mutex::default(),
             progress: Mutex::default(),
         }
@@ -79,7 +105,7 @@ impl Follower {
 
     pub async fn fresh_index(self: &Arc<Self>) -> Result<&Index> {
         let Progress { looked_at, writes_looked_for, .. } = *self.progress.lock();
-        if looked_at.is_none() || writes_looked_for < self.store.write_count() {
+        if looked_at.is_none() || writes_looked_for < self.store.write_count() || self.is_cache_damaged() {
             self.catch_up().await?;
         } else if looked_at.is_some_and(|at| at.elapsed() > FRESH_FOR)
             && let Ok(Err(error)) = timeout(PATIENCE, self.catch_up()).await
@@ -118,22 +144,60 @@ impl Follower {
 
     async fn look_unless_done_since(self: Arc<Self>, asked_at: Instant) -> Result<()> {
         let _turn = self.turn.lock().await;
-        let Progress { revision, looked_at, .. } = *self.progress.lock();
+        let looked_at = self.progress.lock().looked_at;
         if looked_at > Some(asked_at) {
             return Ok(());
         }
         let (started, writes) = (Instant::now(), self.store.write_count());
-        let outcome = self.take_in_changes(revision).await;
+        let must_load = looked_at.is_none() || self.discard_cache_if_damaged();
+        let outcome = if must_load { self.load().await } else { self.take_in_changes().await };
         let mut progress = self.progress.lock();
         match outcome {
-            Ok(revision) => *progress = Progress { revision, looked_at: Some(started), writes_looked_for: writes },
+            Ok(revision) => {
+                (progress.revision, progress.looked_at, progress.writes_looked_for) = (revision, Some(started), writes);
+            }
             Err(_) => progress.writes_looked_for = self.store.write_count(),
         }
         outcome.map(drop)
     }
 
+    /// Makes the index anew, from the cache if that will do. Returns the revision that it has reached.
+    async fn load(self: &Arc<Self>) -> Result<i64> {
+        let (settings, now) = (self.settings_in_force(), self.clock.now());
+        let cached = match &self.cache {
+            Some(cache) => cache.open(&settings, now).await?,
+            None => None,
+        };
+        let (index, in_use) = cached.unzip();
+        let (index, since) = (index.unwrap_or_default(), in_use.as_ref().map_or(0, |it| it.stamp.revision));
+        let mut update = self.look(&index, since, true).await?;
+        let (revision, unsaved, follower) = (update.revision, update.changes.len(), self.clone());
+        let work = move || {
+            update.outdated.extend(index.read().dated(now));
+            follower.apply(update, &index)?;
+            if follower.index.has_text() {
+                index.index_text()?;
+            }
+            follower.index.replace(index);
+            *follower.cache_in_use.lock() = in_use.map(Arc::new);
+            follower.progress.lock().unsaved = unsaved;
+            Ok(revision)
+        };
+        tokio::task::spawn_blocking(work).await?
+    }
+
     /// Returns the revision that the index has reached.
-    async fn take_in_changes(self: &Arc<Self>, since: i64) -> Result<i64> {
+    async fn take_in_changes(self: &Arc<Self>) -> Result<i64> {
+        let update = self.look(&self.index, self.revision(), false).await?;
+        let (revision, count, follower) = (update.revision, update.changes.len() + update.outdated.len(), self.clone());
+        if count > 0 {
+            self.progress.lock().unsaved += count;
+            tokio::task::spawn_blocking(move || follower.apply(update, &follower.index)).await??;
+        }
+        Ok(revision)
+    }
+
+    async fn look(&self, index: &Index, since: i64, is_first: bool) -> Result<Update> {
         let (methodologies, now) = (self.methodologies.clone(), self.clock.now());
         let digest = move |change| match change {
             AgentChange::Live(agent, endpoints) => {
@@ -142,32 +206,32 @@ impl Follower {
             AgentChange::Ended { id, handle, merged_into } => Change::Ended { id, handle, merged_into },
         };
         let changes = self.store.changes_since(since, digest).await?;
-        if changes.revision != since {
+        if is_first || changes.revision != since {
             for hook in &self.hooks {
                 hook.store_changed().await?;
             }
         }
-        let outdated: HashSet<AgentId> = self.hooks.iter().flat_map(|hook| hook.take_outdated(&self.index)).collect();
-        if !changes.agents.is_empty() || !outdated.is_empty() {
-            let follower = self.clone();
-            tokio::task::spawn_blocking(move || follower.apply(changes.agents, outdated)).await??;
-        }
-        Ok(changes.revision)
+        let outdated = self.hooks.iter().flat_map(|hook| hook.take_outdated(index)).collect();
+        Ok(Update { revision: changes.revision, changes: changes.agents, outdated })
     }
 
-    fn apply(&self, mut changes: Vec<Change>, mut outdated: HashSet<AgentId>) -> assay_search::Result<()> {
+    fn apply(&self, Update { mut changes, mut outdated, .. }: Update, index: &Index) -> assay_search::Result<()> {
         for change in &changes {
             outdated.remove(change.agent());
         }
-        let current =
-            |id: AgentId| self.index.read().find(&id.0, Viewer::Operator).filter(|it| it.agent.id == id).cloned();
-        changes.extend(outdated.into_iter().filter_map(current).map(Change::Live));
+        let rescored = |id: AgentId| {
+            let entry = index.read().find(&id.0, Viewer::Operator).filter(|it| it.agent.id == id)?.clone();
+            let Entry { agent, endpoints, .. } = Arc::unwrap_or_clone(entry);
+            let endpoints = endpoints.into_iter().map(|scored| (scored.endpoint, scored.skills)).collect();
+            Some(Arc::new(Entry::new(agent, endpoints, &self.methodologies.operational, self.clock.now())))
+        };
+        changes.extend(outdated.into_iter().filter_map(rescored).map(Change::Live));
         for change in &mut changes {
             if let Change::Live(entry) = change {
                 let entry = Arc::make_mut(entry);
                 self.hooks.iter().for_each(|hook| hook.annotate(entry));
             }
         }
-        self.index.apply(changes)
+        index.apply(changes)
     }
 }

@@ -18,7 +18,7 @@ pub(crate) const POSTS_KEPT: Duration = mentions::WINDOW.saturating_add(PATIENCE
 impl Ingest {
     pub(super) async fn names(&self) -> Result<Names> {
         let read_model = self.directory.index().await?.read();
-        Ok(Names::new(read_model.entries(Viewer::Anyone).filter_map(|entry| entry.agent.profile.tracking.as_deref())))
+        Ok(Names::new(read_model.tracked(Viewer::Anyone).filter_map(|entry| entry.agent.profile.tracking.as_deref())))
     }
 
     /// Takes in what `source` had that is new, which is all that it had up to `now`.

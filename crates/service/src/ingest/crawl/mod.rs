@@ -131,7 +131,7 @@ impl Ingest {
 
     /// The origins of strangers' endpoints and homepages, in order.
     async fn listed_hosts(&self) -> Result<Vec<String>> {
-        let read_model = self.directory.index().await?.read();
+        let read_model = self.directory.whole_index().await?.read();
         let mut origins = BTreeSet::new();
         for entry in read_model.entries(Viewer::Anyone) {
             let targets = entry.endpoints.iter().map(|scored| &scored.endpoint.target);

@@ -12,7 +12,7 @@ use crate::row::Slot;
 use crate::search::Candidate;
 
 /// Which rows have the same description and tools.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Copies {
     /// By slot. `None` for a row with no text to compare.
     originals: Vec<Option<u32>>,

@@ -15,6 +15,8 @@ pub(crate) struct Editor {
     free: Vec<Slot>,
     used: Slot,
     pub text: Option<Writer>,
+    /// How often the whole index has been replaced.
+    pub generation: u64,
 }
 
 /// What becomes of the agents in some changes.
@@ -39,7 +41,12 @@ struct Edit {
 impl Editor {
     pub fn of(read_model: &ReadModel, text: Writer) -> Self {
         let used = read_model.rows.len() as Slot;
-        Self { free: (0..used).filter(|slot| read_model.row(*slot).is_none()).collect(), used, text: Some(text) }
+        Self {
+            free: (0..used).filter(|slot| read_model.row(*slot).is_none()).collect(),
+            used,
+            text: Some(text),
+            generation: 0,
+        }
     }
 
     pub fn plan(&mut self, changes: Vec<Change>, read_model: &ReadModel) -> Plan {

@@ -12,7 +12,7 @@ use crate::Entry;
 use crate::cache::{Table, TableReader, TableWriter, encoding};
 use crate::row::{Row, Slot};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Entries {
     /// By the slot of each agent's lead row.
     changed: Vec<Option<Arc<Entry>>>,
@@ -88,6 +88,15 @@ impl Entries {
     pub fn set(&mut self, slot: Slot, entry: Option<Arc<Entry>>) {
         self.changed.resize(self.changed.len().max(slot as usize + 1), None);
         self.changed[slot as usize] = entry;
+    }
+
+    /// For those that were written from `then`.
+    pub fn take_changes(&mut self, then: &Self, now: &Self) {
+        let was_written =
+            |slot: usize, entry| matches!(then.changed.get(slot), Some(Some(it)) if Arc::ptr_eq(it, entry));
+        let later =
+            now.changed.iter().enumerate().map(|(slot, it)| it.as_ref().filter(|it| !was_written(slot, it)).cloned());
+        self.changed = later.collect();
     }
 
     pub fn read(cache: &mut TableReader) -> io::Result<Self> {

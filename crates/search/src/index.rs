@@ -2,26 +2,22 @@
 //!
 //! The slow work, which is the text index, is done beside the read model. Readers wait only while the result is put in.
 
-use std::fs::File;
-use std::io::BufWriter;
 use std::mem::replace;
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use assay_model::{AgentId, EndpointId, Handle, Viewer};
-use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockUpgradableReadGuard};
-use serde::Serialize;
+use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 
 use crate::editor::Editor;
 use crate::row::{Row, Slot};
 use crate::text::Writer;
-use crate::{Cache, Entry, ReadModel, Result, Vector};
+use crate::{Entry, ReadModel, Result, Vector};
 
 #[derive(Default)]
 pub struct Index {
-    read_model: RwLock<ReadModel>,
-    editor: Mutex<Editor>,
+    pub(crate) read_model: RwLock<ReadModel>,
+    pub(crate) editor: Mutex<Editor>,
 }
 
 pub enum Change {
@@ -91,7 +87,7 @@ impl Index {
         self.text_writer(&mut self.editor.lock()).map(drop)
     }
 
-    fn text_writer<'a>(&self, editor: &'a mut Editor) -> Result<&'a mut Writer> {
+    pub(crate) fn text_writer<'a>(&self, editor: &'a mut Editor) -> Result<&'a mut Writer> {
         let writer = match editor.text.take() {
             Some(writer) => writer,
             None => {
@@ -138,43 +134,15 @@ impl Index {
             read_model.vectors[text.slot as usize] = Some(vectors.into());
         }
     }
-}
-
-/// The cache.
-impl Index {
-    pub fn from_cache(cache: &Cache) -> Result<Self> {
-        let (mut read_model, mut mapped) = (cache.rows()?, cache.mapped()?);
-        mapped.swap_with(&mut read_model);
-        read_model.text = Some(mapped.text.snapshot()?);
-        Ok(Self { editor: Mutex::new(Editor::of(&read_model, mapped.text)), read_model: RwLock::new(read_model) })
-    }
-
-    /// Writes a cache into `file`, which is at `path`, and from then on reads from that what it held in memory.
-    /// Changes wait meanwhile, and queries do not.
-    pub fn save(&self, stamp: &impl Serialize, file: &File, path: &Path) -> Result<()> {
-        let mut editor = self.editor.lock();
-        let text = self.text_writer(&mut editor)?;
-        text.finish_merges()?;
-        // Unlike a plain read, this keeps a writer from taking its place in the queue ahead of later readers.
-        let read_model = self.read_model.upgradable_read();
-        Cache::write(stamp, &read_model, text, &mut BufWriter::with_capacity(1 << 20, file))?;
-
-        let mut mapped = Cache::open(path)?.mapped()?;
-        let snapshot = mapped.text.snapshot()?;
-        let mut read_model = RwLockUpgradableReadGuard::upgrade(read_model);
-        mapped.swap_with(&mut read_model);
-        let _former = read_model.text.replace(snapshot);
-        drop(read_model);
-        editor.text = Some(mapped.text);
-        Ok(())
-    }
 
     /// Becomes `other` in one step, so that no reader sees it half loaded.
     pub fn replace(&self, other: Self) {
         let (mut editor, mut next) = (self.editor.lock(), other.read_model.into_inner());
         next.layout += self.read().layout + 1;
         let former = replace(&mut *self.read_model.write(), next);
+        let generation = editor.generation + 1;
         *editor = other.editor.into_inner();
+        editor.generation = generation;
         drop(former);
     }
 

@@ -33,7 +33,7 @@ mod vector;
 pub use boards::{
     AgentSignals, Board, BoardEntry, BoardInput, Boards, ComputedBoard, Interest, Leaderboard, LiveBoard, Place,
 };
-pub use cache::Cache;
+pub use cache::{Cache, Frozen};
 pub use compat::*;
 pub use confidence::{Factors, MatchLevel};
 pub use counts::{IndexCounts, Statuses};

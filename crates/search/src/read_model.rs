@@ -43,7 +43,7 @@ pub struct ReadModel {
     pub(crate) rank_indexes: [OnceLock<RankIndex>; 2],
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Name {
     /// The agent with this lead row.
     Of(Slot),
@@ -91,11 +91,20 @@ impl ReadModel {
         self.named(name).filter(|row| viewer.sees(row.visibility)).map(|row| self.entries.of(row)).or_else(at_url)
     }
 
-    /// The agents whose entries rest on the day, the settings or the ledger, and so may be out of date in a cache.
-    pub fn dated(&self, now: Timestamp) -> Vec<AgentId> {
-        let today = DayNumber::of(now);
-        let dated = self.visible(Viewer::Operator).filter(|(slot, _)| self.details[*slot].may_be_dated(today));
-        dated.map(|(_, row)| self.id_of(row)).collect()
+    /// The operator's own agents and wallets', to whose entries the settings or the ledger add.
+    pub fn claimed(&self) -> Vec<AgentId> {
+        self.ids_where(|details| details.is_claimed)
+    }
+
+    /// The agents that were scored on evidence which has aged out by `now`.
+    pub fn expired(&self, now: Timestamp) -> Vec<AgentId> {
+        let first_day = DayNumber::of(now).window_start();
+        self.ids_where(|details| details.summed_on.is_some_and(|day| DayNumber(day.into()) < first_day))
+    }
+
+    fn ids_where(&self, is_wanted: impl Fn(&Details) -> bool) -> Vec<AgentId> {
+        let slots = (0..).zip(&self.details).filter(|(_, details)| is_wanted(details));
+        slots.filter_map(|(slot, _)| self.row(slot)).map(|row| self.id_of(row)).collect()
     }
 
     /// A place on the operational board, among the agents that `viewer` sees. Ties share one.

@@ -14,7 +14,7 @@ use crate::{Entry, Scored};
 pub(crate) type Slot = u32;
 
 /// It fills one pair of cache lines, which processors fetch together.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[repr(align(128))]
 pub(crate) struct Row {
     pub slot: Slot,
@@ -70,9 +70,9 @@ pub(crate) struct Details {
     /// It is in the catalog.
     pub is_tracked: bool,
     /// The last day that its window sums up.
-    summed_on: Option<i32>,
-    /// It is the operator's own, or a wallet's, so the settings or the ledger add to its entry.
-    is_claimed: bool,
+    pub summed_on: Option<i32>,
+    /// It is the operator's own, or a wallet's.
+    pub is_claimed: bool,
 }
 
 /// A number that may be unmeasured, in half the room of an `Option`. Unmeasured, it fails every comparison.
@@ -138,11 +138,6 @@ impl Details {
             summed_on: summed_at.map(|time| DayNumber::of(time).0 as i32),
             is_claimed: entry.agent.profile.owner.is_some() || scored.is_some_and(|it| it.endpoint.target.own),
         }
-    }
-
-    /// Whether its entry may be out of date by `today`, though nothing of it has changed in the store.
-    pub fn may_be_dated(&self, today: DayNumber) -> bool {
-        self.is_claimed || self.summed_on.is_some_and(|day| DayNumber(day.into()) < today.window_start())
     }
 }
 

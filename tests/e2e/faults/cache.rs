@@ -210,3 +210,29 @@ async fn a_server_writes_it_and_carries_on_when_it_is_cut_in_use() {
     written().await;
     assert!(running.log().contains("is damaged") && is_trusted(&assay).await);
 }
+
+#[tokio::test]
+async fn a_server_whose_database_goes_back_reads_it_again_and_caches_nothing_that_was_undone() {
+    let assay = filled(TestDatabase::new(Engine::Sqlite).await, "weather forecasts").await;
+    assay.json("stats").await;
+    let (_running, site) = assay.serve("serve --no-probes --no-jobs").await;
+    import(&assay, 2..3, "phantom").await;
+    site.until("/search?q=phantom", |found| found["total"] == 1).await;
+    let undo = "BEGIN; UPDATE counters SET revision = (SELECT MAX(revision) - 1 FROM agents);
+        UPDATE agents SET profile = REPLACE(profile, 'phantom', 'weather'), revision = revision - 1 WHERE profile LIKE '%phantom%';
+        DELETE FROM notes WHERE name = 'cache marks'; COMMIT";
+    assay.database.execute(undo).await;
+    site.until("/search?q=phantom", |found| found["total"] == 0).await;
+    assert_eq!(assay.json("search phantom").await["total"], 0);
+}
+
+#[tokio::test]
+async fn an_entry_that_has_rotted_on_the_disk_is_read_from_the_database() {
+    let assay = filled(TestDatabase::new(Engine::Sqlite).await, "weather forecasts").await;
+    let (before, path) = (assay.json("explain tool-7").await, cache_of(&assay).unwrap());
+    let (written_at, wanted) = (path.metadata().unwrap().modified().unwrap(), br#""handle":"tool-7""#);
+    let at = fs::read(&path).unwrap().windows(wanted.len()).position(|bytes| bytes == wanted).unwrap();
+    let file = File::options().write(true).open(path).unwrap();
+    file.write_all_at(&[0; 8], at as u64).and_then(|()| file.set_modified(written_at)).unwrap();
+    assert_eq!(assay.json("explain tool-7").await, before);
+}

@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use super::{Table, TableReader, TableWriter};
 use crate::HashMap;
 
+#[derive(Clone)]
 pub(crate) struct Dictionary<V> {
     /// In order.
     keys: Table,
@@ -23,7 +24,7 @@ enum Item<'a, V> {
     Changed(&'a str, &'a V),
 }
 
-impl<V: Clone + Serialize + DeserializeOwned> Dictionary<V> {
+impl<V: Clone + PartialEq + Serialize + DeserializeOwned> Dictionary<V> {
     pub fn get(&self, key: &str) -> Option<V> {
         match self.changed.get(key) {
             Some(value) => value.clone(),
@@ -33,6 +34,12 @@ impl<V: Clone + Serialize + DeserializeOwned> Dictionary<V> {
 
     pub fn set(&mut self, key: impl Into<Box<str>>, value: Option<V>) {
         self.changed.insert(key.into(), value);
+    }
+
+    /// For one that was written from `then`.
+    pub fn take_changes(&mut self, then: &Self, now: &Self) {
+        let later = now.changed.iter().filter(|(key, value)| then.changed.get(*key) != Some(value));
+        self.changed = later.map(|(key, value)| (key.clone(), value.clone())).collect();
     }
 
     pub fn read(cache: &mut TableReader) -> io::Result<Self> {

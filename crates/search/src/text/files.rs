@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use tantivy::Directory;
 use tantivy::directory::error::{DeleteError, OpenReadError, OpenWriteError};
-use tantivy::directory::{FileHandle, OwnedBytes, RamDirectory, WatchCallback, WatchHandle, WritePtr};
+use tantivy::directory::{FileHandle, FileSlice, OwnedBytes, RamDirectory, WatchCallback, WatchHandle, WritePtr};
 
 use crate::HashMap;
 use crate::cache::{TableReader, TableWriter};
@@ -20,6 +20,12 @@ pub(super) struct Files {
     new: RamDirectory,
 }
 
+pub(super) struct FrozenFiles {
+    meta: Vec<u8>,
+    paths: Vec<PathBuf>,
+    files: Vec<FileSlice>,
+}
+
 impl Files {
     pub fn read(cache: &mut TableReader) -> io::Result<Self> {
         let new = RamDirectory::create();
@@ -29,14 +35,19 @@ impl Files {
     }
 
     /// Nothing may be writing to `index`.
-    pub fn write(&self, index: &tantivy::Index, cache: &mut TableWriter<'_>) -> io::Result<()> {
-        cache.bytes(&self.atomic_read(META.as_ref()).map_err(io::Error::other)?)?;
+    pub fn freeze(&self, index: &tantivy::Index) -> tantivy::Result<FrozenFiles> {
         // It lists every kind of file that a segment could have.
-        let possible = index.load_metas().map_err(io::Error::other)?.list_segment_files().into_iter();
-        let (paths, files): (Vec<_>, Vec<_>) =
-            possible.filter_map(|path| self.open_read(&path).ok().map(|file| (path, file))).unzip();
-        cache.value(&paths)?;
-        files.iter().try_for_each(|file| cache.bytes(&file.read_bytes()?))
+        let possible = index.load_metas()?.list_segment_files().into_iter();
+        let (paths, files) = possible.filter_map(|path| self.open_read(&path).ok().map(|file| (path, file))).unzip();
+        Ok(FrozenFiles { meta: self.atomic_read(META.as_ref())?, paths, files })
+    }
+}
+
+impl FrozenFiles {
+    pub fn write(&self, cache: &mut TableWriter<'_>) -> io::Result<()> {
+        cache.bytes(&self.meta)?;
+        cache.value(&self.paths)?;
+        self.files.iter().try_for_each(|file| cache.bytes(&file.read_bytes()?))
     }
 }
 

@@ -13,4 +13,4 @@ mod writer;
 pub(crate) use ranking::{Lexical, Match, Wanted};
 pub(crate) use task::{Role, Term};
 pub(crate) use words::{Kind, each_word, slug, stem, unsplit_slug};
-pub(crate) use writer::{Snapshot, Writer};
+pub(crate) use writer::{FrozenText, Snapshot, Writer};

@@ -10,7 +10,7 @@ use tantivy::indexer::IndexWriterOptions;
 use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
 use tantivy::{IndexReader, IndexWriter, InvertedIndexReader, ReloadPolicy, SegmentReader, TantivyDocument};
 
-use super::files::Files;
+use super::files::{Files, FrozenFiles};
 use super::reach::Memo;
 use super::words::{Kind, each_word, is_stop_word, is_unspaced, stem};
 use crate::HashMap;
@@ -48,6 +48,9 @@ pub(super) struct Size {
     pub visibility: Visibility,
 }
 
+/// What [`Writer::read`] reads back.
+pub(crate) struct FrozenText(FrozenFiles, Vec<Option<Size>>);
+
 /// The index at one moment.
 pub(crate) struct Snapshot {
     pub(super) fields: Fields,
@@ -83,14 +86,10 @@ impl Writer {
         Self::over(Files::read(cache)?, cache.value()?)
     }
 
-    /// After [`Self::finish_merges`].
-    pub fn write(&self, cache: &mut TableWriter<'_>) -> io::Result<()> {
-        self.files.write(&self.index, cache)?;
-        cache.value(&self.sizes)
-    }
-
-    pub fn finish_merges(&mut self) -> Result<()> {
-        Ok(self.writer.take().map_or(Ok(()), IndexWriter::wait_merging_threads)?)
+    pub fn freeze(&mut self) -> Result<FrozenText> {
+        // Otherwise a run of short commands would each leave a segment, and never live to see them merged.
+        self.writer.take().map_or(Ok(()), IndexWriter::wait_merging_threads)?;
+        Ok(FrozenText(self.files.freeze(&self.index)?, self.sizes.clone()))
     }
 
     fn over(files: Files, sizes: Vec<Option<Size>>) -> Result<Self> {
@@ -192,6 +191,13 @@ impl Writer {
         });
         let memo = Memo::new(all.documents);
         Ok(Snapshot { fields: self.fields, segments, sizes: self.sizes.clone(), memo, public, all })
+    }
+}
+
+impl FrozenText {
+    pub fn write(&self, cache: &mut TableWriter<'_>) -> io::Result<()> {
+        self.0.write(cache)?;
+        cache.value(&self.1)
     }
 }
 

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use assay_model::Visibility;
-use assay_search::Cache;
+use assay_search::{Cache, Frozen};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -26,9 +26,20 @@ const LISTS: [&str; 12] = [
 
 #[derive(Debug, Clone)]
 enum Step {
-    Put { agent: usize, hosts: usize, words: [usize; 2], uptime: u8, kind: u8 },
-    End { agent: usize, heir: Option<usize> },
-    Save,
+    Put {
+        agent: usize,
+        hosts: usize,
+        words: [usize; 2],
+        uptime: u8,
+        kind: u8,
+    },
+    End {
+        agent: usize,
+        heir: Option<usize>,
+    },
+    /// Changes go on between these two.
+    Freeze,
+    MoveOnto,
     SaveAndReopen,
     Forget,
 }
@@ -38,11 +49,12 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
     let step = prop_oneof![
         8 => put.prop_map(|(agent, hosts, words, uptime, kind)| Step::Put { agent, hosts, words, uptime, kind }),
         2 => (0..8_usize, prop::option::of(0..8_usize)).prop_map(|(agent, heir)| Step::End { agent, heir }),
-        1 => Just(Step::Save),
-        2 => Just(Step::SaveAndReopen),
+        3 => Just(Step::Freeze),
+        3 => Just(Step::MoveOnto),
+        1 => Just(Step::SaveAndReopen),
         1 => Just(Step::Forget),
     ];
-    prop::collection::vec(step, 10..30)
+    prop::collection::vec(step, 15..40)
 }
 
 /// Their handles begin alike, so that ties are settled by the whole of them.
@@ -94,8 +106,12 @@ fn answers(index: &Index) -> String {
 }
 
 fn save(index: &Index) -> tempfile::NamedTempFile {
+    written(&index.freeze().unwrap())
+}
+
+fn written(frozen: &Frozen) -> tempfile::NamedTempFile {
     let file = tempfile::NamedTempFile::new().unwrap();
-    index.save(&"stamp", file.as_file(), file.path()).unwrap();
+    frozen.write(&"stamp", &file).unwrap();
     file
 }
 
@@ -108,15 +124,20 @@ proptest! {
 
     #[test]
     fn an_index_that_is_saved_and_changed_in_any_order_answers_as_a_new_one_does(steps in steps()) {
-        let (mut cached, mut latest) = (index([]), BTreeMap::new());
+        let (cached, mut latest, mut frozen) = (index([]), BTreeMap::new(), None);
         for step in &steps {
             match step {
                 Step::Put { agent, .. } | Step::End { agent, .. } => {
                     cached.apply(Vec::from_iter(change(step))).unwrap();
                     latest.insert(agent, step);
                 }
-                Step::Save => drop(save(&cached)),
-                Step::SaveAndReopen => cached = reopened(&save(&cached)),
+                Step::Freeze => frozen = Some(cached.freeze().unwrap()),
+                Step::MoveOnto => {
+                    if let Some(frozen) = frozen.take() {
+                        cached.move_onto(&Cache::open(written(&frozen).path()).unwrap(), &frozen).unwrap();
+                    }
+                }
+                Step::SaveAndReopen => cached.replace(reopened(&save(&cached))),
                 Step::Forget => cached.forget_decoded(),
             }
         }

@@ -239,7 +239,7 @@ impl Alerting {
 
     /// It waits for the read model only for an agent that is new to it, so that a large import delays no alert.
     async fn entry_of(&self, agent: &AgentId) -> Result<Option<Arc<Entry>>> {
-        let known = self.directory.index_as_it_stands().read().find(&agent.0, Viewer::Operator).cloned();
+        let known = self.directory.as_it_stands(agent, Viewer::Operator);
         if known.is_some() || agent.0.is_empty() {
             return Ok(known);
         }

@@ -114,6 +114,8 @@ impl Directory {
         if !index.is_all_decoded() {
             let follower = self.follower.clone();
             tokio::task::spawn_blocking(move || follower.index.decode_all()).await?;
+            // It is made anew if that has shown it to be damaged.
+            return self.index().await;
         }
         Ok(index)
     }
@@ -124,9 +126,10 @@ impl Directory {
         Ok(&self.follower.index)
     }
 
-    /// Without looking for changes first.
-    pub fn index_as_it_stands(&self) -> &Index {
-        &self.follower.index
+    /// An agent, without a look for changes first.
+    pub fn as_it_stands(&self, id: &AgentId, viewer: Viewer) -> Option<Arc<Entry>> {
+        let index = Some(&self.follower.index).filter(|_| !self.follower.is_cache_damaged())?;
+        index.read().find(&id.0, viewer).cloned()
     }
 
     /// The store's revision that the index is as of.
@@ -155,6 +158,9 @@ impl Directory {
         const MOST_COMPARED: usize = 2000;
         let index = self.index().await?;
         let mut found = index.read().find(name, viewer).cloned();
+        if index.is_damaged() {
+            found = self.index().await?.read().find(name, viewer).cloned();
+        }
         if found.is_none() {
             found = self.agent_listed_as(name).await?.and_then(|id| index.read().find(&id.0, viewer).cloned());
         }

@@ -74,12 +74,7 @@ impl Ledger {
 
     fn owned_by(&self, wallet: Wallet, viewer: Viewer) -> Option<std::sync::Arc<Entry>> {
         let id = self.owners.agent_of(wallet)?;
-        self.directory
-            .index_as_it_stands()
-            .read()
-            .find(&id.0, viewer)
-            .filter(|entry| owner_of(entry) == Some(wallet))
-            .cloned()
+        self.directory.as_it_stands(&id, viewer).filter(|entry| owner_of(entry) == Some(wallet))
     }
 
     async fn view_reputation(&self, wallet: Wallet, viewer: Viewer) -> Result<ReputationView> {

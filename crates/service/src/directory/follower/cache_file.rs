@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use assay_model::history::DayNumber;
-use assay_search::{Cache, Index};
+use assay_search::{Cache, Frozen, Index};
 use assay_store::{Database, Store};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -22,7 +22,7 @@ const MARKS: &str = "cache marks";
 const MOST_MARKS: usize = 64;
 const OWNER_ONLY: u32 = 0o600;
 /// A command that only reads should not wait long for another's write.
-const PATIENCE: Duration = Duration::from_secs(2);
+const PATIENCE: Duration = Duration::from_millis(200);
 
 pub(super) struct CacheFile {
     path: PathBuf,
@@ -186,14 +186,15 @@ impl InUse {
 }
 
 impl Draft {
-    /// The index then reads from it.
-    pub fn fill(&self, index: &Index, stamp: Stamp) -> Result<InUse> {
+    /// The index then reads from it, unless it has been replaced since it was frozen.
+    pub fn fill(&self, frozen: &Frozen, stamp: Stamp, index: &Index) -> Result<Option<InUse>> {
         let write = || {
-            index.save(&stamp, &self.file, &self.path).map_err(io::Error::other)?;
+            frozen.write(&stamp, &self.file)?;
             self.file.set_modified(stamp.seal())?;
-            self.file.try_clone()
+            Ok((Cache::open(&self.path)?, self.file.try_clone()?))
         };
-        Ok(InUse { file: write().map_err(|error| Error::writing(&self.path, error))?, stamp })
+        let (cache, file) = write().map_err(|error| Error::writing(&self.path, error))?;
+        Ok(index.move_onto(&cache, frozen)?.then_some(InUse { file, stamp }))
     }
 
     pub fn publish(mut self) -> Result<()> {

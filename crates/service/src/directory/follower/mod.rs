@@ -54,7 +54,7 @@ pub(super) struct Follower {
     cache: Option<CacheFile>,
     min_cached: usize,
     cache_in_use: Mutex<Option<Arc<InUse>>>,
-    /// Held while changes are taken in, or the cache is written.
+    /// Held while changes are taken in, or the index is frozen for the cache.
     turn: tokio::sync::Mutex<()>,
     progress: Mutex<Progress>,
 }
@@ -171,9 +171,11 @@ impl Follower {
         let (index, in_use) = cached.unzip();
         let (index, since) = (index.unwrap_or_default(), in_use.as_ref().map_or(0, |it| it.stamp.revision));
         let mut update = self.look(&index, since, true).await?;
-        let (revision, unsaved, follower) = (update.revision, update.changes.len(), self.clone());
+        let (revision, follower) = (update.revision, self.clone());
         let work = move || {
-            update.outdated.extend(index.read().dated(now));
+            let expired = index.read().expired(now);
+            let unsaved = update.changes.len() + expired.len();
+            update.outdated.extend(expired.into_iter().chain(index.read().claimed()));
             follower.apply(update, &index)?;
             if follower.index.has_text() {
                 index.index_text()?;
@@ -189,6 +191,12 @@ impl Follower {
     /// Returns the revision that the index has reached.
     async fn take_in_changes(self: &Arc<Self>) -> Result<i64> {
         let update = self.look(&self.index, self.revision(), false).await?;
+        if update.revision < self.revision() {
+            tracing::warn!("the database has gone back to an earlier state, so the index is read again");
+            // Should this fail, the next look must not go on from a revision that the database may have reached anew.
+            self.progress.lock().looked_at = None;
+            return self.load().await;
+        }
         let (revision, count, follower) = (update.revision, update.changes.len() + update.outdated.len(), self.clone());
         if count > 0 {
             self.progress.lock().unsaved += count;

@@ -11,12 +11,12 @@ import tempfile
 from pathlib import Path
 
 import alerts
-import commands
 import confidence
 import diff
 import first_hour
 import growth
 import ledger
+import one_command
 import pages
 import probes
 import rescoring
@@ -44,7 +44,7 @@ ALL = {
         snapshot,
         rescoring,
         ledger,
-        commands,
+        one_command,
         growth,
         scaling,
         workers,

@@ -48,7 +48,9 @@ pub(crate) struct Candidate<'a> {
     pub worth: f64,
     pub relevance: f32,
     pub row: &'a Row,
-    /// These two are the row's, at hand.
+    /// These four are the row's, at hand, since going back to it for each tie would miss the processor's cache.
+    sort_key: SortKey,
+    initials: u64,
     pub publisher: Option<u32>,
     pub lead: Slot,
     /// It comes after all that are not.
@@ -169,7 +171,6 @@ impl ReadModel {
         let worth = match sort {
             Sort::Relevance => Some(1.0 + MOST_EVIDENCE_BONUS * evidence(row)),
             Sort::Rank => Some(row.reputation.into()),
-            // Ties are settled in that same order, but by a look at the row, which costs far more.
             Sort::Score => row.sort_key.merit(),
             Sort::Name => None,
             Sort::Percent => self.details[row.slot as usize].share_of_most.get(),
@@ -248,21 +249,21 @@ fn evidence(row: &Row) -> f64 {
 
 impl<'a> Candidate<'a> {
     pub fn new(row: &'a Row, worth: f64, relevance: f32) -> Self {
-        Self { worth, relevance, row, publisher: row.publisher, lead: row.lead, is_folded: false }
+        let Row { sort_key, initials, publisher, lead, .. } = *row;
+        Self { worth, relevance, row, sort_key, initials, publisher, lead, is_folded: false }
     }
 
     pub fn best_first(&self, other: &Self, entries: &Entries) -> Ordering {
-        let by_sort_key = || SortKey::cmp(&self.row.sort_key, &other.row.sort_key);
         self.is_folded
             .cmp(&other.is_folded)
             .then(other.worth.total_cmp(&self.worth))
-            .then_with(by_sort_key)
+            .then_with(|| self.sort_key.cmp(&other.sort_key))
             .then_with(|| self.by_handle(other, entries))
     }
 
     fn by_handle(&self, other: &Self, entries: &Entries) -> Ordering {
         let (a, b) = (self.row, other.row);
         let in_full = || (entries.handle(a), a.place()).cmp(&(entries.handle(b), b.place()));
-        a.initials.cmp(&b.initials).then_with(in_full)
+        self.initials.cmp(&other.initials).then_with(in_full)
     }
 }

@@ -5,6 +5,7 @@ pub mod reload;
 mod traffic;
 
 use std::net::SocketAddr;
+use std::time::Duration;
 
 use assay_model::Viewer;
 use assay_service::{Service, Settings};
@@ -103,14 +104,27 @@ pub async fn run(
         tokio::join!(jobs, probes);
         assay_service::Result::Ok(())
     };
-    let (served, worked, ..) =
-        tokio::join!(serving, working, reloading, tokio::spawn(service.clone().follow(stop.clone())));
+    let (served, worked, ..) = tokio::join!(
+        serving,
+        working,
+        reloading,
+        stop.run_until_cancelled(return_free_memory()),
+        tokio::spawn(service.clone().follow(stop.clone()))
+    );
     // A re-check may still hold a connection; what it has not stored is not worth waiting for.
     tokio::time::timeout(GRACE, service.close()).await.ok();
     served?;
     worked?;
     tracing::info!("stopped");
     verdict(true)
+}
+
+/// By itself the allocator does that only while it is busy, so an idle server would keep all that a job once needed.
+async fn return_free_memory() {
+    loop {
+        tokio::time::sleep(Duration::from_secs(20)).await;
+        tokio::task::spawn_blocking(|| mimalloc::collect(true)).await.ok();
+    }
 }
 
 async fn listen(address: SocketAddr) -> Result<TcpListener, Failure> {

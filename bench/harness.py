@@ -43,7 +43,8 @@ class Assay:
     url: str | None = None
 
     def command(self, *arguments: str | Path) -> Command:
-        return [self.binary, "--offline", "--json", "--db", self.url or self.database, *arguments]
+        place: Command = [self.url, f"--set=cache.folder={self.database.parent}"] if self.url else [self.database]
+        return [self.binary, "--offline", "--json", "--db", *place, *arguments]
 
     def run(self, *arguments: str | Path) -> Cost:
         """GNU time measures it, since a child of this process would inherit its peak of memory."""

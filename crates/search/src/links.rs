@@ -58,6 +58,9 @@ impl ReadModel {
     /// The agents that link to, or are the same as, anything that `entry` does or is.
     pub(crate) fn linked_with(&self, entry: &Entry, viewer: Viewer) -> Vec<&Arc<Entry>> {
         let names: Vec<&String> = entry.linked_names().collect();
+        if names.is_empty() {
+            return Vec::new();
+        }
         let if_linked = |(_, row)| {
             let other = names.iter().find_map(|name| self.entries.if_it_may_have(Column::Links, name, row))?;
             other.linked_names().any(|name| names.contains(&name)).then_some(other)

@@ -33,7 +33,7 @@ pub(super) struct CacheFile {
     origin: String,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(super) struct Stamp {
     /// Random, and stored in the database after `revision` was reached. So any database that has it has had all those
     /// changes, and an older copy that has since gone its own way does not.

@@ -19,20 +19,20 @@ pub trait BoardMember {
 }
 
 /// The scores of a board's ranked agents. Every rank, live or recomputed, comes from one of these.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct RankIndex {
     scores: Descending,
     intervals: RankIntervals,
 }
 
 /// The score intervals of a board's ranked agents.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct RankIntervals {
     lows: Descending,
     highs: Descending,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 struct Descending(Vec<f64>);
 
 impl Methodology {

@@ -43,6 +43,7 @@ pub(crate) enum Column {
     Addresses,
     /// What it links to, and what it is the same as.
     Links,
+    WitnessKey,
 }
 
 impl Column {
@@ -55,6 +56,7 @@ impl Column {
             Self::Capabilities => entry.capabilities.get(place).map_or("", |it| it.as_str()).into(),
             Self::Addresses => entry.addresses().map(|url| url.label()).dedup().join(" ").into(),
             Self::Links => entry.linked_names().join(" ").into(),
+            Self::WitnessKey => entry.witness_key().unwrap_or_default().into(),
         }
     }
 }
@@ -67,7 +69,7 @@ impl Entries {
     pub fn text(&self, column: Column, row: &Row) -> Cow<'_, str> {
         match self.changed(row) {
             Some(entry) => column.of(entry, row.place()),
-            None => str::from_utf8(self.cached.bytes(column, row)).unwrap_or_default().into(),
+            None => str::from_utf8(self.cached.bytes(column, row.slot)).unwrap_or_default().into(),
         }
     }
 
@@ -75,7 +77,7 @@ impl Entries {
     pub fn handle(&self, row: &Row) -> &[u8] {
         match self.changed(row) {
             Some(entry) => entry.agent.handle.as_str().as_bytes(),
-            None => self.cached.bytes(Column::Handle, row),
+            None => self.cached.bytes(Column::Handle, row.slot),
         }
     }
 
@@ -121,7 +123,7 @@ impl Entries {
         })
     }
 
-    fn changed(&self, row: &Row) -> Option<&Arc<Entry>> {
+    pub fn changed(&self, row: &Row) -> Option<&Arc<Entry>> {
         self.changed.get(row.lead as usize)?.as_ref()
     }
 }
@@ -153,18 +155,27 @@ impl CachedEntries {
         self.is_all_decoded.store(true, Relaxed);
     }
 
-    fn bytes(&self, column: Column, row: &Row) -> &[u8] {
-        self.columns[column as usize].get(row.slot as usize)
+    pub fn bytes(&self, column: Column, slot: Slot) -> &[u8] {
+        self.columns[column as usize].get(slot as usize)
     }
 
-    /// One that cannot be read is blank, and marks the cache as damaged.
+    /// An entry that is not kept, unless it already is.
+    pub fn borrow_entry(&self, slot: usize) -> Arc<Entry> {
+        self.decoded[slot].get().cloned().unwrap_or_else(|| self.decode(slot))
+    }
+
     fn entry(&self, slot: usize) -> &Arc<Entry> {
         self.decoded[slot].get_or_init(|| {
             self.decoded_count.fetch_add(1, Relaxed);
-            Arc::new(encoding::decode(self.encoded.get(slot)).unwrap_or_else(|_| {
-                self.is_damaged.store(true, Relaxed);
-                Entry::blank()
-            }))
+            self.decode(slot)
         })
+    }
+
+    /// One that cannot be read is blank, and marks the cache as damaged.
+    fn decode(&self, slot: usize) -> Arc<Entry> {
+        Arc::new(encoding::decode(self.encoded.get(slot)).unwrap_or_else(|_| {
+            self.is_damaged.store(true, Relaxed);
+            Entry::blank()
+        }))
     }
 }

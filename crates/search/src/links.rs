@@ -8,7 +8,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::entries::Column;
-use crate::{Entry, ReadModel};
+use crate::{Entry, ReadModel, Roster};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
 pub struct LinkView {
@@ -18,20 +18,31 @@ pub struct LinkView {
     pub shared_with: usize,
 }
 
-/// The repositories and packages in the index that name anything as their own, by their keys.
-pub(crate) struct Witnesses<'a>(HashMap<&'a str, &'a Entry>);
+/// The repositories and packages in the index that name anything as their own.
+pub(crate) struct Witnesses<'a> {
+    roster: &'a Roster,
+    /// By their keys.
+    positions: HashMap<&'a [u8], usize>,
+}
+
+impl Entry {
+    /// The key of the repository or package that it is, if it names anything as its own.
+    pub(crate) fn witness_key(&self) -> Option<&str> {
+        let profile = &self.agent.profile;
+        profile.same_as.as_deref().filter(|_| !profile.links_back_to.is_empty() || profile.links.len() > 1)
+    }
+}
 
 impl<'a> Witnesses<'a> {
-    pub fn among(entries: impl Iterator<Item = &'a Entry>) -> Self {
-        let linking = entries
-            .filter(|entry| !entry.agent.profile.links_back_to.is_empty() || entry.agent.profile.links.len() > 1);
-        Self(linking.filter_map(|entry| Some((entry.agent.profile.same_as.as_deref()?, entry))).collect())
+    pub fn among(roster: &'a Roster) -> Self {
+        Self { roster, positions: roster.witness_keys().collect() }
     }
 
     /// An agent's links, with the corroboration that the rest of the index adds.
     pub fn links_of(&self, claimant: &Entry) -> impl Iterator<Item = Link> {
         claimant.agent.profile.links.iter().map(|link| {
-            let is_returned = || self.0.get(&*link.to).is_some_and(|target| links_back(target, claimant));
+            let target = || self.positions.get(link.to.as_bytes()).map(|position| self.roster.get(*position));
+            let is_returned = || target().is_some_and(|target| links_back(&target, claimant));
             let corroborated_by = link.corroborated_by.or_else(|| is_returned().then_some(Corroboration::LinkBack));
             Link { to: link.to.clone(), corroborated_by }
         })
@@ -41,7 +52,8 @@ impl<'a> Witnesses<'a> {
 impl ReadModel {
     pub fn links(&self, entry: &Entry, viewer: Viewer) -> Vec<LinkView> {
         let linked = self.linked_with(entry, viewer);
-        let witnesses = Witnesses::among(linked.iter().map(|entry| &***entry));
+        let roster = linked.iter().copied().cloned().collect();
+        let witnesses = Witnesses::among(&roster);
         let view = |link: Link| {
             let names_it = |other: &&Arc<Entry>| {
                 other.agent.id != entry.agent.id && other.agent.profile.links.iter().any(|named| named.to == link.to)

@@ -52,7 +52,7 @@ pub(crate) enum Name {
 
 impl ReadModel {
     /// The agents that `viewer` sees, but for the retired, in no particular order. Each is decoded from the cache as it
-    /// is reached, so call [`Index::decode_all`](crate::Index::decode_all) before going through them all.
+    /// is reached, and stays in memory. To go through them all, take a [`Self::roster`].
     pub fn entries(&self, viewer: Viewer) -> impl Iterator<Item = &Arc<Entry>> {
         self.listed(viewer).map(|(_, row)| self.entries.of(row))
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use assay_model::history::DayNumber;
 use assay_model::{EndpointId, Viewer};
 use assay_scoring::operational;
+use assay_search::Roster;
 use assay_store::Store;
 use jiff::Timestamp;
 
@@ -35,12 +36,7 @@ impl Maintenance {
     /// Drops what has aged out, moves on the windows that no probe has moved for a day, and keeps the day's boards.
     pub async fn run(&self, now: Timestamp) -> Result<()> {
         self.prune(now).await?;
-        let is_stale = |as_of: Timestamp| as_of + Duration::from_hours(24) < now;
-        let stale: Vec<EndpointId> = (self.directory.whole_index().await?.read().entries(Viewer::Operator))
-            .flat_map(|entry| entry.endpoints.iter().map(|scored| &scored.endpoint))
-            .filter(|endpoint| endpoint.health.window.as_of.is_some_and(is_stale))
-            .map(|endpoint| endpoint.id)
-            .collect();
+        let stale = self.directory.survey(Viewer::Operator, move |roster| stale_endpoints(roster, now)).await?;
         for ids in stale.chunks(256) {
             let revise = |health: &mut assay_model::Health, history: &_| {
                 health.window = operational::window(history, health.verdict, health.window.timed_call, now);
@@ -72,4 +68,14 @@ impl Maintenance {
         self.store.prune_posts(as_of - POSTS_KEPT).await?;
         self.rankings.prune(as_of).await
     }
+}
+
+fn stale_endpoints(roster: &Roster, now: Timestamp) -> Vec<EndpointId> {
+    let is_stale = |as_of: Timestamp| as_of + Duration::from_hours(24) < now;
+    let mut stale = Vec::new();
+    for entry in roster.iter() {
+        let endpoints = entry.endpoints.iter().map(|scored| &scored.endpoint);
+        stale.extend(endpoints.filter(|it| it.health.window.as_of.is_some_and(is_stale)).map(|it| it.id));
+    }
+    stale
 }

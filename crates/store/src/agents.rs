@@ -5,8 +5,10 @@ use std::sync::LazyLock;
 
 use assay_model::{Agent, AgentId, Endpoint, EndpointId, Handle, Profile, Skill, TestedPackage};
 use futures_util::TryStreamExt;
+use futures_util::stream::BoxStream;
 use sqlx::Row;
 use sqlx::any::AnyRow;
+use tokio::task::JoinHandle;
 
 use crate::feedback::confirmed_tasks;
 use crate::sql::{self, from_json, row, time};
@@ -34,6 +36,18 @@ pub struct Changes<T> {
     pub agents: Vec<T>,
 }
 
+pub struct ChangeFeed<'a, T> {
+    /// What to ask from next time, once it is finished.
+    pub revision: i64,
+    /// `None` after the last.
+    rows: Option<BoxStream<'a, sqlx::Result<AnyRow>>>,
+    batch: Vec<AnyRow>,
+    start_digesting: Box<dyn Fn(Vec<AnyRow>) -> Digesting<T> + Send>,
+    digesting: VecDeque<Digesting<T>>,
+}
+
+type Digesting<T> = JoinHandle<Result<Vec<T>>>;
+
 #[derive(Debug)]
 #[expect(clippy::large_enum_variant, reason = "nearly every change is of the large kind")]
 pub enum AgentChange {
@@ -50,30 +64,28 @@ impl Store {
         since: i64,
         digest: impl Fn(AgentChange) -> T + Clone + Send + 'static,
     ) -> Result<Changes<T>> {
+        let mut feed = self.change_feed(since, digest).await?;
+        Ok(Changes { agents: feed.take(usize::MAX).await?, revision: feed.revision })
+    }
+
+    /// The same, to be taken a part at a time. It holds a connection until it is finished or dropped.
+    pub async fn change_feed<T: Send + 'static>(
+        &self,
+        since: i64,
+        digest: impl Fn(AgentChange) -> T + Clone + Send + 'static,
+    ) -> Result<ChangeFeed<'_, T>> {
         // Read first: what commits in between is then seen again next time, and never missed.
         let revision = sqlx::query_scalar("SELECT revision FROM counters").fetch_one(&self.reader).await?;
-        if revision == since {
-            return Ok(Changes { revision, agents: Vec::new() });
-        }
-        let statement = format!("{SELECT_AGENTS} WHERE revision > $1 ORDER BY revision, agents.id");
-        let mut rows = sql::query(statement, row![since]).fetch(&self.reader);
-        let (mut batch, mut digesting, mut agents) = (Vec::new(), VecDeque::new(), Vec::new());
-        loop {
-            let next = rows.try_next().await?;
-            let starts_batch = |next| batch.len() >= ROWS_AT_ONCE && !is_same_agent(&batch[batch.len() - 1], next);
-            if next.as_ref().is_none_or(starts_batch) {
-                let (rows, digest): (Vec<AnyRow>, _) = (std::mem::take(&mut batch), digest.clone());
-                let work = move || rows.chunk_by(is_same_agent).map(|rows| read_change(rows).map(&digest)).collect();
-                digesting.push_back(tokio::task::spawn_blocking(work));
-            }
-            let in_flight = if next.is_some() { *CORES } else { 0 };
-            while let Some(oldest) = (digesting.len() > in_flight).then(|| digesting.pop_front()).flatten() {
-                let digested: Result<Vec<T>> = oldest.await?;
-                agents.extend(digested?);
-            }
-            let Some(next) = next else { return Ok(Changes { revision, agents }) };
-            batch.push(next);
-        }
+        let rows = (revision != since).then(|| {
+            let statement = format!("{SELECT_AGENTS} WHERE revision > $1 ORDER BY revision, agents.id");
+            sql::query(statement, row![since]).fetch(&self.reader)
+        });
+        let start_digesting = Box::new(move |rows: Vec<AnyRow>| {
+            let digest = digest.clone();
+            let work = move || rows.chunk_by(is_same_agent).map(|rows| read_change(rows).map(&digest)).collect();
+            tokio::task::spawn_blocking(work)
+        });
+        Ok(ChangeFeed { revision, rows, batch: Vec::new(), start_digesting, digesting: VecDeque::new() })
     }
 
     /// The agent with this id or handle, as the feed of changes has it.
@@ -107,6 +119,33 @@ impl Store {
             }
         }
         Ok(())
+    }
+}
+
+impl<T> ChangeFeed<'_, T> {
+    pub fn is_finished(&self) -> bool {
+        self.rows.is_none()
+    }
+
+    /// All that are left, or else at least `enough`.
+    pub async fn take(&mut self, enough: usize) -> Result<Vec<T>> {
+        let mut agents = Vec::new();
+        while let Some(rows) = self.rows.as_mut().filter(|_| agents.len() < enough) {
+            let (next, batch) = (rows.try_next().await?, &mut self.batch);
+            let starts_batch = |next| batch.len() >= ROWS_AT_ONCE && !is_same_agent(&batch[batch.len() - 1], next);
+            if next.as_ref().is_none_or(starts_batch) {
+                self.digesting.push_back((self.start_digesting)(std::mem::take(batch)));
+            }
+            let in_flight = if next.is_some() { *CORES } else { 0 };
+            while let Some(oldest) = (self.digesting.len() > in_flight).then(|| self.digesting.pop_front()).flatten() {
+                agents.extend(oldest.await??);
+            }
+            match next {
+                Some(row) => self.batch.push(row),
+                None => self.rows = None,
+            }
+        }
+        Ok(agents)
     }
 }
 

@@ -38,7 +38,7 @@ mod vectors;
 mod versions;
 mod watch;
 
-pub use agents::{AgentChange, Changes};
+pub use agents::{AgentChange, ChangeFeed, Changes};
 pub use compat::*;
 pub use daily_ranks::DailyRank;
 pub use database::{Database, Store};

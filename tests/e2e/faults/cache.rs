@@ -102,6 +102,17 @@ on_both_engines! {
         assert_ne!(file().ino(), first.ino());
     }
 
+    async fn a_large_index_is_read_in_parts_that_are_moved_to_the_disk(database) {
+        let assay = filled(database, "weather forecasts").await;
+        let cores = std::thread::available_parallelism().unwrap().get() as u32;
+        import(&assay, 120..512 * (cores + 2) + 100, "tide tables").await;
+        cache_of(&assay).into_iter().for_each(|stale| fs::remove_file(stale).unwrap());
+        let first = assay.run("--json search tide --set log=debug").await;
+        assert_eq!(first.stderr.matches("moved them to the disk").count(), 2, "{first:?}");
+        assert_eq!(timeless(first.json()), timeless(assay.json("search tide --set cache.enabled=false").await));
+        assert!(assert_same_answers(&assay, &["search weather", "explain own", "rank service"], "").await);
+    }
+
     async fn one_that_is_deleted_cut_overwritten_or_foreign_is_made_again(database) {
         let assay = filled(database, "weather forecasts").await;
         let other = filled(TestDatabase::new(Engine::Sqlite).await, "other forecasts").await;

@@ -7,13 +7,14 @@ use assay_model::{AgentId, Viewer, Visibility, Workload};
 use assay_scoring::{Assessment, BoardMember, Methodology, RankIndex, RankIntervals};
 use parking_lot::Mutex;
 
-use super::ties::break_tie;
+use super::ties::{Contender, break_tie};
+use crate::ReadModel;
 use crate::row::Row;
-use crate::{Entry, ReadModel};
 
 pub struct Board {
     methodology: Methodology,
-    entries: HashMap<AgentId, BoardEntry>,
+    in_order: Vec<BoardEntry>,
+    by_agent: HashMap<AgentId, u32>,
     /// Of the public agents, and of all.
     rank_indexes: [RankIndex; 2],
     /// For one layout of the read model.
@@ -38,7 +39,7 @@ pub struct BoardEntry {
 impl Board {
     pub(super) fn new<'a>(
         methodology: &Methodology,
-        members: impl Iterator<Item = (&'a Entry, impl BoardMember)>,
+        members: impl Iterator<Item = (&'a Contender, impl BoardMember)>,
     ) -> Self {
         let (agents, members): (Vec<_>, Vec<_>) = members.unzip();
         let mut assessed: Vec<_> = agents.into_iter().zip(methodology.assess_board(&members)).collect();
@@ -48,17 +49,17 @@ impl Board {
                 .then_with(|| break_tie(methodology, (a, of_a.breadth), (b, of_b.breadth)))
         });
         let rank_indexes = [Viewer::Anyone, Viewer::Operator].map(|viewer| {
-            let seen = assessed.iter().filter(|(agent, _)| viewer.sees(agent.agent.profile.visibility));
+            let seen = assessed.iter().filter(|(agent, _)| viewer.sees(agent.visibility));
             RankIndex::of(seen.filter_map(|(_, (assessment, _))| assessment.ranked_score()))
         });
 
-        let mut entries = HashMap::with_capacity(assessed.len());
-        for (position, (Entry { agent, .. }, (assessment, workload))) in assessed.into_iter().enumerate() {
+        let by_agent = assessed.iter().map(|(agent, _)| agent.id.clone()).zip(0..).collect();
+        let entry = |(position, (agent, (assessment, workload))): (_, (&Contender, (Assessment, _)))| {
             let ranks = assessment.ranked_score().map(|(score, _)| rank_indexes.each_ref().map(|it| it.rank(score)));
-            let visibility = agent.profile.visibility;
-            entries.insert(agent.id.clone(), BoardEntry { position, assessment, workload, visibility, ranks });
-        }
-        Self { methodology: methodology.clone(), entries, rank_indexes, positions: Mutex::default() }
+            BoardEntry { position, assessment, workload, visibility: agent.visibility, ranks }
+        };
+        let in_order = assessed.into_iter().enumerate().map(entry).collect();
+        Self { methodology: methodology.clone(), in_order, by_agent, rank_indexes, positions: Mutex::default() }
     }
 
     /// Looking every agent up by its id takes longer than all the rest of a query, so the result is kept.
@@ -84,12 +85,13 @@ impl Board {
     }
 
     pub fn entry(&self, agent: &AgentId) -> Option<&BoardEntry> {
-        self.entries.get(agent)
+        self.by_agent.get(agent).map(|position| &self.in_order[*position as usize])
     }
 
     /// In no particular order.
     pub fn entries(&self, viewer: Viewer) -> impl Iterator<Item = (&AgentId, &BoardEntry)> {
-        self.entries.iter().filter(move |(_, entry)| viewer.sees(entry.visibility))
+        let all = self.by_agent.iter().map(|(agent, position)| (agent, &self.in_order[*position as usize]));
+        all.filter(move |(_, entry)| viewer.sees(entry.visibility))
     }
 }
 

@@ -6,15 +6,20 @@ use std::sync::Arc;
 use assay_model::{AgentId, Viewer, Workload};
 use assay_scoring::{Facts, Methodology, RankIndex, Score, operational};
 
-use super::ties::break_tie;
+use super::ties::{Contender, break_tie};
 use super::{AgentSignals, Board, Boards};
-use crate::{Entry, Found, Question, ReadModel, Request, Result};
+use crate::{Entry, Found, Question, ReadModel, Request, Result, Roster};
 
 pub trait Leaderboard: Send + Sync {
     fn methodology(&self) -> &Methodology;
 
     /// The agents on it, in no particular order.
     fn members<'a>(&self, read_model: &'a ReadModel, viewer: Viewer) -> Vec<&'a Arc<Entry>>;
+
+    /// The same, to go through without holding the read model.
+    fn roster(&self, read_model: &ReadModel, viewer: Viewer) -> Roster {
+        self.members(read_model, viewer).into_iter().cloned().collect()
+    }
 
     fn member_count(&self, read_model: &ReadModel, viewer: Viewer) -> usize;
 
@@ -55,7 +60,7 @@ pub trait Leaderboard: Send + Sync {
     /// The order of two agents with the same score.
     fn break_tie(&self, a: &Entry, b: &Entry) -> Ordering {
         let breadth = |entry| self.place(entry).map_or(0, |place| place.breadth);
-        break_tie(self.methodology(), (a, breadth(a)), (b, breadth(b)))
+        break_tie(self.methodology(), (&Contender::of(a), breadth(a)), (&Contender::of(b), breadth(b)))
     }
 }
 
@@ -99,6 +104,10 @@ impl Leaderboard for LiveBoard<'_> {
 
     fn members<'a>(&self, read_model: &'a ReadModel, viewer: Viewer) -> Vec<&'a Arc<Entry>> {
         read_model.entries(viewer).filter(|entry| entry.best().is_some()).collect()
+    }
+
+    fn roster(&self, read_model: &ReadModel, viewer: Viewer) -> Roster {
+        read_model.roster_of(read_model.listed(viewer).map(|(_, row)| row).filter(|row| row.has_endpoint))
     }
 
     fn member_count(&self, read_model: &ReadModel, viewer: Viewer) -> usize {
@@ -151,6 +160,10 @@ impl Leaderboard for ComputedBoard {
     fn members<'a>(&self, read_model: &'a ReadModel, viewer: Viewer) -> Vec<&'a Arc<Entry>> {
         let leads = self.board().entries(viewer).filter_map(|(id, _)| read_model.lead_of(id));
         leads.map(|lead| read_model.entries.of(lead)).collect()
+    }
+
+    fn roster(&self, read_model: &ReadModel, viewer: Viewer) -> Roster {
+        read_model.roster_of(self.board().entries(viewer).filter_map(|(id, _)| read_model.lead_of(id)))
     }
 
     fn member_count(&self, _: &ReadModel, viewer: Viewer) -> usize {

@@ -19,7 +19,8 @@ pub use board::{Board, BoardEntry};
 pub use leaderboard::{ComputedBoard, Leaderboard, LiveBoard, Place};
 pub use signals::AgentSignals;
 
-use crate::Entry;
+use crate::{Entry, Roster};
+use ties::Contender;
 
 /// What the boards are worked out from.
 pub struct BoardInput<'a> {
@@ -31,10 +32,17 @@ pub struct BoardInput<'a> {
     pub now: Timestamp,
 }
 
+/// The same without the agents.
+struct SignalInput<'a> {
+    readings: &'a HashMap<Subject, Vec<Reading>>,
+    operators: &'a HashMap<AgentId, Vec<Subject>>,
+    now: Timestamp,
+}
+
 #[derive(Default)]
 pub struct Boards {
     /// Of the agents that are on any.
-    all_signals: HashMap<AgentId, AgentSignals>,
+    all_signals: HashMap<AgentId, Box<AgentSignals>>,
     /// Kept only where a methodology of the operator's ranks on probes.
     windows: HashMap<AgentId, Window>,
     boards: Vec<Board>,
@@ -53,25 +61,35 @@ pub struct Interest {
 
 impl Boards {
     pub fn new(input: &BoardInput<'_>, methodologies: &[Methodology]) -> Self {
-        let all_signals = signals::compile(input);
+        Self::of(&input.entries.iter().cloned().collect(), input.readings, input.operators, input.now, methodologies)
+    }
+
+    /// The same from a roster, so that the agents need not all be in memory at once.
+    pub fn of(
+        roster: &Roster,
+        readings: &HashMap<Subject, Vec<Reading>>,
+        operators: &HashMap<AgentId, Vec<Subject>>,
+        now: Timestamp,
+        methodologies: &[Methodology],
+    ) -> Self {
         let methodologies = || methodologies.iter().filter(|methodology| !LiveBoard::serves(methodology));
-        let probed: Vec<(&Entry, &Window)> = match methodologies().any(|methodology| methodology.population().is_none())
-        {
-            true => input.entries.iter().filter_map(|entry| Some((&**entry, &entry.health()?.window))).collect(),
-            false => Vec::new(),
-        };
+        let ranks_on_probes = methodologies().any(|methodology| methodology.population().is_none());
+        let mut probed = Vec::new();
+        let all_signals = signals::compile(roster, &SignalInput { readings, operators, now }, |entry| {
+            let health = entry.health().filter(|_| ranks_on_probes);
+            probed.extend(health.map(|health| (Contender::of(entry), health.window.clone())));
+        });
         let board = |methodology: &Methodology| {
             if methodology.population().is_none() {
-                return Board::new(methodology, probed.iter().copied());
+                return Board::new(methodology, probed.iter().map(|(agent, window)| (agent, window)));
             }
             let members = all_signals.iter().filter(|(_, it)| methodology.admits(&it.populations, it.workloads()));
-            Board::new(methodology, members.map(|(entry, signals)| (*entry, signals)))
+            Board::new(methodology, members.map(|(agent, signals)| (agent, &**signals)))
         };
         let boards = methodologies().map(board).collect();
-        let windows = probed.iter().map(|&(entry, window)| (entry.agent.id.clone(), window.clone())).collect();
+        let windows = probed.into_iter().map(|(agent, window)| (agent.id, window)).collect();
         let mut interests: HashMap<Subject, Interest> = HashMap::new();
-        for (_, signals) in all_signals.iter().filter(|(entry, _)| entry.agent.profile.visibility == Visibility::Public)
-        {
+        for (_, signals) in all_signals.iter().filter(|(agent, _)| agent.visibility == Visibility::Public) {
             let is_package = |subject: &Subject| matches!(subject.kind, SubjectKind::Npm | SubjectKind::Pypi);
             for subject in &signals.subjects {
                 let interest = interests.entry(subject.clone()).or_default();
@@ -81,19 +99,18 @@ impl Boards {
                     !signals.subjects.iter().any(is_package) && signals.populations != [Population::Pulse];
             }
         }
-        let all_signals = all_signals.into_iter().map(|(entry, signals)| (entry.agent.id.clone(), signals)).collect();
+        let all_signals = all_signals.into_iter().map(|(agent, signals)| (agent.id, signals)).collect();
         Self { all_signals, windows, boards, interests }
     }
 
     /// The board that any methodology would make of `entries`, on the same evidence.
     pub fn board_by(&self, methodology: &Methodology, entries: &[Arc<Entry>]) -> Board {
+        let agents: Vec<Contender> = entries.iter().map(|entry| Contender::of(entry)).collect();
         if methodology.population().is_none() {
-            return Board::new(
-                methodology,
-                entries.iter().filter_map(|entry| Some((&**entry, &entry.health()?.window))),
-            );
+            let probed = agents.iter().zip(entries).filter_map(|(agent, entry)| Some((agent, &entry.health()?.window)));
+            return Board::new(methodology, probed);
         }
-        let known = entries.iter().filter_map(|entry| Some((&**entry, self.signals(&entry.agent.id)?)));
+        let known = agents.iter().filter_map(|agent| Some((agent, self.signals(&agent.id)?)));
         Board::new(methodology, known.filter(|(_, it)| methodology.admits(&it.populations, it.workloads())))
     }
 
@@ -106,7 +123,7 @@ impl Boards {
     }
 
     pub fn signals(&self, agent: &AgentId) -> Option<&AgentSignals> {
-        self.all_signals.get(agent)
+        self.all_signals.get(agent).map(Box::as_ref)
     }
 
     pub fn interests(&self) -> &HashMap<Subject, Interest> {

@@ -7,9 +7,10 @@ use assay_scoring::{BoardMember, Facts, SignalValues};
 use jiff::Timestamp;
 
 use super::graph::Graph;
-use super::{BoardInput, derived};
-use crate::Entry;
+use super::ties::Contender;
+use super::{SignalInput, derived};
 use crate::links::Witnesses;
+use crate::{Entry, Roster};
 
 #[derive(Debug, Default)]
 pub struct AgentSignals {
@@ -30,25 +31,35 @@ pub struct AgentSignals {
     pub(super) is_chosen: bool,
 }
 
-/// The signals of the agents that are on any board.
-pub(super) fn compile<'a>(input: &BoardInput<'a>) -> Vec<(&'a Entry, AgentSignals)> {
-    let (witnesses, graph) = (Witnesses::among(input.entries.iter().map(|entry| &**entry)), Graph::of(input.entries));
-    let compile = |(position, entry): (usize, &'a std::sync::Arc<Entry>)| {
-        let links: Vec<Link> = witnesses.links_of(entry).collect();
-        let mut signals = AgentSignals::measured(entry, &links, input);
-        signals.populations = populations(entry, &signals);
-        if signals.populations.is_empty() && signals.values.set_by_operator().next().is_none() {
-            return None;
+/// The signals of the agents that are on any board. It goes through the roster once, and shows `visit` each agent.
+pub(super) fn compile(
+    roster: &Roster,
+    input: &SignalInput<'_>,
+    mut visit: impl FnMut(&Entry),
+) -> Vec<(Contender, Box<AgentSignals>)> {
+    let (witnesses, catalog) = (Witnesses::among(roster), Vec::from_iter(roster.tracked()));
+    let (mut graph, mut positions, mut compiled) = (Graph::around(&catalog), Vec::new(), Vec::new());
+    for (position, entry) in roster.iter().enumerate() {
+        visit(&entry);
+        graph.add(position, &entry);
+        let links: Vec<Link> = witnesses.links_of(&entry).collect();
+        let mut signals = AgentSignals::measured(&entry, &links, input);
+        signals.populations = populations(&entry, &signals);
+        if !signals.populations.is_empty() || signals.values.set_by_operator().next().is_some() {
+            signals.derived = derived::of(&entry, &links, &signals, input.now).collect();
+            positions.push(position);
+            compiled.push((Contender::of(&entry), Box::new(signals)));
         }
-        signals.derived = derived::of(entry, &links, &signals, input.now).chain(graph.signals_of(position)).collect();
+    }
+    for (position, (_, signals)) in positions.into_iter().zip(&mut compiled) {
+        signals.derived.extend(graph.signals_of(position));
         signals.values.set_derived(signals.derived.clone());
-        Some((&**entry, signals))
-    };
-    input.entries.iter().enumerate().filter_map(compile).collect()
+    }
+    compiled
 }
 
 impl AgentSignals {
-    fn measured(entry: &Entry, links: &[Link], input: &BoardInput<'_>) -> Self {
+    fn measured(entry: &Entry, links: &[Link], input: &SignalInput<'_>) -> Self {
         let (profile, tracking) = (&entry.agent.profile, entry.agent.profile.tracking.as_deref());
         let corroborated = links.iter().filter(|link| link.corroborated_by.is_some()).map(|link| &link.to);
         let mut subjects: Vec<Subject> =
@@ -103,7 +114,7 @@ impl BoardMember for AgentSignals {
 }
 
 /// The fresh readings of some subjects.
-fn counted<'a>(subjects: &'a [Subject], input: &'a BoardInput<'_>) -> impl Iterator<Item = &'a Reading> {
+fn counted<'a>(subjects: &'a [Subject], input: &'a SignalInput<'_>) -> impl Iterator<Item = &'a Reading> {
     let all = subjects.iter().filter_map(|subject| input.readings.get(subject));
     all.flat_map(|readings| Reading::counted(readings, input.now))
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use assay_model::{AgentId, Clock, EndpointUrl, Viewer, text};
-use assay_search::{Entry, Index};
+use assay_search::{Entry, Index, Roster};
 use assay_semantic::Model;
 use parking_lot::Mutex;
 use tokio::sync::{OnceCell, Semaphore};
@@ -21,7 +21,7 @@ use assay_net::Client;
 use assay_store::Store;
 use follower::Follower;
 pub(crate) use follower::IndexHook;
-pub(crate) use search::unmatched_excludes;
+pub(crate) use search::{apart_from_tasks, cache_is_damaged, unmatched_excludes};
 
 use crate::context::Context;
 use crate::supervise::supervise;
@@ -107,7 +107,25 @@ impl Directory {
         self.follower.fresh_index().await
     }
 
-    /// The same for work that goes through every entry, which must not decode them while it holds the read model.
+    /// Runs `work` over every agent, on a thread of its own. Should that show the cache to be damaged, the index is made
+    /// anew and it runs once more.
+    pub async fn survey<T: Send + 'static>(
+        &self,
+        viewer: Viewer,
+        work: impl Fn(&Roster) -> T + Send + Sync + 'static,
+    ) -> Result<T> {
+        let work = Arc::new(work);
+        for _ in 0..2 {
+            let (roster, work) = (self.index().await?.read().roster(viewer), work.clone());
+            let if_sound = move || Some(work(&roster)).filter(|_| !roster.is_damaged());
+            if let Some(outcome) = tokio::task::spawn_blocking(if_sound).await? {
+                return Ok(outcome);
+            }
+        }
+        Err(cache_is_damaged())
+    }
+
+    /// The index for a request whose answer may have every entry in it. They are decoded first, with no lock held.
     pub async fn whole_index(&self) -> Result<&Index> {
         *self.wanted_whole_at.lock() = Some(Instant::now());
         let index = self.index().await?;

@@ -69,14 +69,18 @@ impl Directory {
         let answer =
             apart_from_tasks(|| answer(&index.read(), &Request { query: &resolved, viewer, now, meaning, named }));
         if index.is_damaged() {
-            return Err(Error::Interrupted("the cache is damaged, and is being replaced; ask again".to_owned()));
+            return Err(cache_is_damaged());
         }
         Ok(answer?)
     }
 }
 
+pub(crate) fn cache_is_damaged() -> Error {
+    Error::Interrupted("the cache is damaged, and is being replaced; ask again".to_owned())
+}
+
 /// Hands this thread's other tasks to a new one first, so that a long scan is not timed as a probe's latency.
-fn apart_from_tasks<T>(work: impl FnOnce() -> T) -> T {
+pub(crate) fn apart_from_tasks<T>(work: impl FnOnce() -> T) -> T {
     match Handle::current().runtime_flavor() {
         RuntimeFlavor::MultiThread => tokio::task::block_in_place(work),
         _ => work(),

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use assay_model::{AgentId, Clock, Subject, SubjectKind, Viewer};
-use assay_search::{BoardInput, Boards, Entry};
+use assay_search::{Boards, Entry, Roster};
 use assay_store::{Readings, Store};
 use tokio::sync::Mutex;
 use tokio::time::Instant;
@@ -64,27 +64,23 @@ impl BoardCache {
         known.0 = revision;
         known.1.extend(changed);
 
-        let (mut operators, entries): (HashMap<AgentId, Vec<Subject>>, Vec<_>);
-        {
-            let index =
-                if some.is_some() { self.directory.index().await? } else { self.directory.whole_index().await? };
-            let read_model = index.read();
-            let all = || read_model.entries(Viewer::Operator).cloned().collect();
-            (operators, entries) = (HashMap::new(), some.unwrap_or_else(all));
-            for subject in known.1.keys().filter(|subject| subject.kind == SubjectKind::Agent) {
-                let heir = read_model.find(subject.name(), Viewer::Operator);
-                heir.into_iter()
-                    .for_each(|heir| operators.entry(heir.agent.id.clone()).or_default().push(subject.clone()));
+        let mut operators: HashMap<AgentId, Vec<Subject>> = HashMap::new();
+        let index = self.directory.index().await?;
+        for subject in known.1.keys().filter(|subject| subject.kind == SubjectKind::Agent) {
+            if let Some(heir) = index.read().find(subject.name(), Viewer::Operator) {
+                operators.entry(heir.agent.id.clone()).or_default().push(subject.clone());
             }
         }
-        let work = move || {
-            let input =
-                BoardInput { entries: &entries, readings: &known.1, operators: &operators, now: self.clock.now() };
+        let (methodologies, clock) = (self.methodologies.clone(), self.clock.clone());
+        let work = move |roster: &Roster| {
             let scoring = Instant::now();
-            let boards = Boards::new(&input, self.methodologies.boards());
-            tracing::debug!("scored {} agents in {} ms", entries.len(), scoring.elapsed().as_millis());
+            let boards = Boards::of(roster, &known.1, &operators, clock.now(), methodologies.boards());
+            tracing::debug!("scored {} agents in {} ms", roster.iter().len(), scoring.elapsed().as_millis());
             boards
         };
-        Ok(tokio::task::spawn_blocking(work).await?)
+        match some {
+            Some(entries) => Ok(tokio::task::spawn_blocking(move || work(&entries.into_iter().collect())).await?),
+            None => self.directory.survey(Viewer::Operator, work).await,
+        }
     }
 }

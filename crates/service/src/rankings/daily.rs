@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use assay_model::Viewer;
 use assay_model::history::DayNumber;
-use assay_scoring::Methodology;
-use assay_search::{Entry, Leaderboard, ReadModel};
+use assay_scoring::{Methodology, RankIndex};
+use assay_search::{Entry, Leaderboard, ReadModel, Roster};
 use assay_store::DailyRank;
 use jiff::Timestamp;
 
 use super::Rankings;
 use crate::Result;
+use crate::directory::{apart_from_tasks, cache_is_damaged};
 use crate::views::{BoardHistory, SignalHistory};
 
 pub(super) const RANK_DAYS: i64 = 90;
@@ -31,13 +32,10 @@ impl Rankings {
 
     pub async fn record_board(&self, methodology: &Methodology, now: Timestamp) -> Result<()> {
         let (board, today) = (self.leaderboard(methodology).await?, DayNumber::of(now));
-        let mut ranks = self.daily_ranks(&*board, today).await?;
-        // In the order of the table, so that each of its pages is written once.
-        ranks.sort_unstable_by(|(a, _), (b, _)| a.agent.cmp(&b.agent));
-        let with_facts = |(rank, entry): (DailyRank, Arc<Entry>)| {
-            (rank, serde_json::to_string(&board.facts(&entry)).unwrap_or_default())
-        };
-        self.store.save_daily_ranks(methodology.name(), today, ranks.into_iter().map(with_facts), now).await?;
+        let standings = self.standings(&*board, today).await?;
+        let with_facts = |rank, entry: &Entry| (rank, serde_json::to_string(&board.facts(entry)).unwrap_or_default());
+        self.store.save_daily_ranks(methodology.name(), today, standings.ranks(with_facts), now).await?;
+        standings.check()?;
         self.trends.forget();
         Ok(())
     }
@@ -71,15 +69,43 @@ impl Rankings {
         Ok(SignalHistory::all(self.store.signal_history(&subjects.unwrap_or_default()).await?))
     }
 
-    /// Of every agent that has a score.
-    pub(super) async fn daily_ranks(
-        &self,
-        board: &dyn Leaderboard,
-        day: DayNumber,
-    ) -> Result<Vec<(DailyRank, Arc<Entry>)>> {
-        let read_model = self.directory.whole_index().await?.read();
-        let ranked = |entry: &Arc<Entry>| Some((daily_rank(board, &read_model, entry, day)?, entry.clone()));
-        Ok(board.members(&read_model, Viewer::Operator).into_iter().filter_map(ranked).collect())
+    pub(super) async fn standings<'a>(&self, board: &'a dyn Leaderboard, day: DayNumber) -> Result<Standings<'a>> {
+        let index = self.directory.index().await?;
+        Ok(apart_from_tasks(|| {
+            let read_model = index.read();
+            let mut members = board.roster(&read_model, Viewer::Operator);
+            let among_public = board.rank_index(&read_model, Viewer::Anyone).clone();
+            drop(read_model);
+            // In the order of the table, so that each of its pages is written once.
+            members.sort_by_id();
+            Standings { board, members, among_public, day }
+        }))
+    }
+}
+
+/// A whole board as of one moment.
+pub(super) struct Standings<'a> {
+    board: &'a dyn Leaderboard,
+    members: Roster,
+    among_public: RankIndex,
+    day: DayNumber,
+}
+
+impl Standings<'_> {
+    /// What `then` makes of each agent that has a score. They are worked out a batch at a time, as they are wanted.
+    pub fn ranks<T>(&self, then: impl Fn(DailyRank, &Entry) -> T) -> impl Iterator<Item = T> {
+        const AT_ONCE: usize = 2048;
+        let ranked = move |entry: Arc<Entry>| {
+            daily_rank_among(self.board, &self.among_public, &entry, self.day).map(|rank| then(rank, &entry))
+        };
+        let mut ranks = self.members.iter().filter_map(ranked);
+        let batches = std::iter::repeat_with(move || apart_from_tasks(|| Vec::from_iter(ranks.by_ref().take(AT_ONCE))));
+        batches.take_while(|batch| !batch.is_empty()).flatten()
+    }
+
+    /// Fails if any rank may have been left out.
+    pub fn check(&self) -> Result<()> {
+        if self.members.is_damaged() { Err(cache_is_damaged()) } else { Ok(()) }
     }
 }
 
@@ -90,11 +116,16 @@ pub(super) fn daily_rank(
     entry: &Entry,
     day: DayNumber,
 ) -> Option<DailyRank> {
+    daily_rank_among(board, board.rank_index(read_model, Viewer::Anyone), entry, day)
+}
+
+fn daily_rank_among(board: &dyn Leaderboard, ranked: &RankIndex, entry: &Entry, day: DayNumber) -> Option<DailyRank> {
+    let place = board.place(entry)?;
     Some(DailyRank {
-        score: board.place(entry)?.score?,
+        score: place.score?,
         day,
         agent: entry.agent.id.clone(),
-        rank: board.rank(read_model, entry, Viewer::Anyone),
+        rank: place.ranked_score.map(|(score, _)| ranked.rank(score)),
         version: board.methodology().version().to_owned(),
     })
 }

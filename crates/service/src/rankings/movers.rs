@@ -100,12 +100,14 @@ impl Rankings {
         let then = self.store.daily_ranks_about(&board, DayNumber(today.0 - days), today).await?;
         let Some(since) = then.first().map(|rank| rank.day.start()) else { return Ok(Moves::default()) };
         let mut then: HashMap<AgentId, DailyRank> = then.into_iter().map(|it| (it.agent.clone(), it)).collect();
-        let moved = |(now, _): (DailyRank, _)| {
+        let moved = |now: DailyRank| {
             let then = then.remove(&now.agent)?;
             Some(Move { change: then.rank? as i64 - now.rank? as i64, then, now }).filter(|it| it.change != 0)
         };
-        let now = self.daily_ranks(&*self.leaderboard(self.board_named(&board)?).await?, today).await?;
-        let mut moves: Vec<Move> = now.into_iter().filter_map(moved).collect();
+        let board = self.leaderboard(self.board_named(&board)?).await?;
+        let standings = self.standings(&*board, today).await?;
+        let mut moves: Vec<Move> = standings.ranks(|rank, _| rank).filter_map(moved).collect();
+        standings.check()?;
         moves.sort_unstable_by(|a, b| {
             (-a.change.abs(), a.now.rank, &a.now.agent).cmp(&(-b.change.abs(), b.now.rank, &b.now.agent))
         });

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use assay_model::history::DayNumber;
-use assay_model::{EndpointId, Listing, Reading, Reputation, Subject, Target, Viewer};
+use assay_model::{AgentId, EndpointId, Listing, Reading, Reputation, Subject, Target, Viewer};
 use assay_scoring::{BoardMember, Facts};
 use assay_search::{AgentSignals, Boards, Entry, Scored};
 use assay_snapshot::{Agent, Evidence, FORMAT, Header, Past, Sourced, Summary, Writer};
@@ -15,6 +15,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 
 use super::{LATEST, Snapshots};
+use crate::directory::{apart_from_tasks, cache_is_damaged};
 use crate::ledger::owner_of;
 use crate::{Error, Result};
 
@@ -30,15 +31,15 @@ impl Snapshots {
     /// Of the agents that `viewer` sees. The file appears only when it is whole.
     pub async fn snapshot(&self, path: &Path, viewer: Viewer) -> Result<Summary> {
         let (key, boards) = (self.signing_key().await?, self.rankings.current_boards().await?);
-        let mut entries: Vec<Arc<Entry>> =
-            self.directory.whole_index().await?.read().entries(viewer).cloned().collect();
-        entries.sort_unstable_by(|a, b| a.agent.handle.cmp(&b.agent.handle));
-        let (length, reputations) = {
+        let (mut roster, owners) = {
+            let read_model = self.directory.index().await?.read();
+            let owner = |id: AgentId| owner_of(read_model.find(&id.0, viewer)?);
+            (read_model.roster(viewer), Vec::from_iter(read_model.claimed().into_iter().filter_map(owner)))
+        };
+        apart_from_tasks(|| roster.sort_by_handle());
+        let (length, reputations): (_, HashMap<_, _>) = {
             let ledger = self.log.current().await?.read();
-            (
-                ledger.head().0,
-                Vec::from_iter(entries.iter().map(|entry| owner_of(entry).map(|owner| ledger.web.reputation(owner)))),
-            )
+            (ledger.head().0, owners.into_iter().map(|owner| (owner, ledger.web.reputation(owner))).collect())
         };
         let header = Header {
             format: FORMAT,
@@ -83,11 +84,15 @@ impl Snapshots {
             sent += lines.len().max(1) as u64;
             parts.send(Part::Events(lines)).await.ok();
         }
-        for (entries, reputations) in
-            entries.chunks(AGENTS_AT_ONCE).zip(reputations.chunks(AGENTS_AT_ONCE)).filter(|_| !parts.is_closed())
-        {
-            let agents = self.gather(entries, &boards, viewer, now).await?;
-            parts.send(Part::Agents(agents.into_iter().zip(reputations.iter().copied()).collect())).await.ok();
+        let mut unsent = roster.iter();
+        while unsent.len() > 0 && !parts.is_closed() {
+            let entries: Vec<_> = apart_from_tasks(|| unsent.by_ref().take(AGENTS_AT_ONCE).collect());
+            if roster.is_damaged() {
+                return Err(cache_is_damaged());
+            }
+            let agents = self.gather(&entries, &boards, viewer, now).await?;
+            let reputations = entries.iter().map(|entry| reputations.get(&owner_of(entry)?).copied());
+            parts.send(Part::Agents(agents.into_iter().zip(reputations).collect())).await.ok();
         }
         parts.send(Part::End).await.ok();
         let summary = writing.await?.map_err(unwritable)?;

@@ -197,6 +197,14 @@ impl Draft {
         Ok(index.move_onto(&cache, frozen)?.then_some(InUse { file, stamp }))
     }
 
+    /// The same for an index that is not yet whole. The file loses its name, and lasts as long as the index reads from it.
+    pub fn hold(self, index: &Index) -> Result<()> {
+        let frozen = index.freeze()?;
+        let cache = frozen.write(&(), &self.file).and_then(|()| Cache::open(&self.path));
+        index.move_onto(&cache.map_err(|error| Error::writing(&self.path, error))?, &frozen)?;
+        Ok(())
+    }
+
     pub fn publish(mut self) -> Result<()> {
         let renamed = self.file.sync_all().and_then(|()| fs::rename(&self.path, &self.destination));
         self.is_published = renamed.is_ok();

@@ -1,6 +1,7 @@
 //! Keeping the read model in step with the store.
 
 mod cache_file;
+mod loading;
 mod saving;
 
 use std::collections::HashSet;
@@ -9,7 +10,7 @@ use std::time::Duration;
 
 use assay_model::{AgentId, Clock, Viewer};
 use assay_search::{Change, Entry, Index};
-use assay_store::{AgentChange, Store};
+use assay_store::{AgentChange, Changes, Store};
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use tokio::time::{Instant, timeout};
@@ -69,14 +70,6 @@ struct Progress {
     writes_looked_for: u64,
     /// How many changes have been taken in since the cache was written.
     unsaved: usize,
-}
-
-/// What one look found.
-struct Update {
-    revision: i64,
-    changes: Vec<Change>,
-    /// Agents to score and annotate again.
-    outdated: HashSet<AgentId>,
 }
 
 impl Follower {
@@ -161,69 +154,56 @@ impl Follower {
         outcome.map(drop)
     }
 
-    /// Makes the index anew, from the cache if that will do. Returns the revision that it has reached.
-    async fn load(self: &Arc<Self>) -> Result<i64> {
-        let (settings, now) = (self.settings_in_force(), self.clock.now());
-        let cached = match &self.cache {
-            Some(cache) => cache.open(&settings, now).await?,
-            None => None,
-        };
-        let (index, in_use) = cached.unzip();
-        let (index, since) = (index.unwrap_or_default(), in_use.as_ref().map_or(0, |it| it.stamp.revision));
-        let mut update = self.look(&index, since, true).await?;
-        let (revision, follower) = (update.revision, self.clone());
-        let work = move || {
-            let expired = index.read().expired(now);
-            let unsaved = update.changes.len() + expired.len();
-            update.outdated.extend(expired.into_iter().chain(index.read().claimed()));
-            follower.apply(update, &index)?;
-            if follower.index.has_text() {
-                index.index_text()?;
-            }
-            follower.index.replace(index);
-            *follower.cache_in_use.lock() = in_use.map(Arc::new);
-            follower.progress.lock().unsaved = unsaved;
-            Ok(revision)
-        };
-        tokio::task::spawn_blocking(work).await?
-    }
-
     /// Returns the revision that the index has reached.
     async fn take_in_changes(self: &Arc<Self>) -> Result<i64> {
-        let update = self.look(&self.index, self.revision(), false).await?;
-        if update.revision < self.revision() {
+        let Changes { revision, agents: changes } = self.store.changes_since(self.revision(), self.digest()).await?;
+        if revision != self.revision() {
+            self.tell_hooks().await?;
+        }
+        if revision < self.revision() {
             tracing::warn!("the database has gone back to an earlier state, so the index is read again");
             // Should this fail, the next look must not go on from a revision that the database may have reached anew.
             self.progress.lock().looked_at = None;
             return self.load().await;
         }
-        let (revision, count, follower) = (update.revision, update.changes.len() + update.outdated.len(), self.clone());
+        let outdated = self.take_outdated(&self.index);
+        let (count, follower) = (changes.len() + outdated.len(), self.clone());
         if count > 0 {
             self.progress.lock().unsaved += count;
-            tokio::task::spawn_blocking(move || follower.apply(update, &follower.index)).await??;
+            tokio::task::spawn_blocking(move || follower.apply(changes, outdated, &follower.index)).await??;
         }
         Ok(revision)
     }
 
-    async fn look(&self, index: &Index, since: i64, is_first: bool) -> Result<Update> {
+    /// What scores a change as it is read.
+    fn digest(&self) -> impl Fn(AgentChange) -> Change + Clone + use<> {
         let (methodologies, now) = (self.methodologies.clone(), self.clock.now());
-        let digest = move |change| match change {
+        move |change| match change {
             AgentChange::Live(agent, endpoints) => {
                 Change::Live(Arc::new(Entry::new(agent, endpoints, &methodologies.operational, now)))
             }
             AgentChange::Ended { id, handle, merged_into } => Change::Ended { id, handle, merged_into },
-        };
-        let changes = self.store.changes_since(since, digest).await?;
-        if is_first || changes.revision != since {
-            for hook in &self.hooks {
-                hook.store_changed().await?;
-            }
         }
-        let outdated = self.hooks.iter().flat_map(|hook| hook.take_outdated(index)).collect();
-        Ok(Update { revision: changes.revision, changes: changes.agents, outdated })
     }
 
-    fn apply(&self, Update { mut changes, mut outdated, .. }: Update, index: &Index) -> assay_search::Result<()> {
+    async fn tell_hooks(&self) -> Result<()> {
+        for hook in &self.hooks {
+            hook.store_changed().await?;
+        }
+        Ok(())
+    }
+
+    fn take_outdated(&self, index: &Index) -> HashSet<AgentId> {
+        self.hooks.iter().flat_map(|hook| hook.take_outdated(index)).collect()
+    }
+
+    /// Those that are `outdated` are scored and annotated again.
+    fn apply(
+        &self,
+        mut changes: Vec<Change>,
+        mut outdated: HashSet<AgentId>,
+        index: &Index,
+    ) -> assay_search::Result<()> {
         for change in &changes {
             outdated.remove(change.agent());
         }

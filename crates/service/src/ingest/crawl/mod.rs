@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use assay_model::{CrawlState, EndpointUrl, RecordOutcome, Skipped, Tally, Viewer, is_forge};
+use assay_search::Roster;
 use assay_sources::{Batch, Context, Crawl, CrawlError};
 use assay_store::{Lease, ListingOrigin, Sightings};
 use jiff::Timestamp;
@@ -120,28 +121,17 @@ impl Ingest {
         }
         let context = Context {
             since: state.synced_to,
-            hosts: if about.visits_hosts { self.listed_hosts().await? } else { Vec::new() },
+            hosts: if about.visits_hosts {
+                self.directory.survey(Viewer::Anyone, listed_hosts).await?
+            } else {
+                Vec::new()
+            },
             ..source.context(state.started_at.unwrap_or_default())?
         };
         let crawl_policy = settings.crawl_policy(settings.page_pause(source));
         let mut known = self.store.sightings(&source.name, &state.url, Timestamp::MAX).await?;
         known.values_mut().filter(|_| is_afresh).for_each(|changed_at| *changed_at = None);
         Ok(Crawl::new(source.kind, context, &self.client, crawl_policy, state.cursor.clone(), known))
-    }
-
-    /// The origins of strangers' endpoints and homepages, in order.
-    async fn listed_hosts(&self) -> Result<Vec<String>> {
-        let read_model = self.directory.whole_index().await?.read();
-        let mut origins = BTreeSet::new();
-        for entry in read_model.entries(Viewer::Anyone) {
-            let targets = entry.endpoints.iter().map(|scored| &scored.endpoint.target);
-            let homepage = entry.agent.profile.homepage.as_ref().and_then(|url| url.parse::<EndpointUrl>().ok());
-            let urls = targets.filter(|target| !target.own).map(|target| &target.url).chain(&homepage);
-            origins.extend(
-                urls.filter(|url| !is_forge(url.site())).map(|url| url.as_url().origin().ascii_serialization()),
-            );
-        }
-        Ok(origins.into_iter().collect())
     }
 
     /// Why a page must not be stored, if the source seems to have changed.
@@ -235,4 +225,16 @@ impl Ingest {
 
 pub(crate) fn crawl_job_name(source: &SourceSettings) -> String {
     format!("crawl {}", source.name)
+}
+
+/// The origins of strangers' endpoints and homepages, in order.
+fn listed_hosts(roster: &Roster) -> Vec<String> {
+    let mut origins = BTreeSet::new();
+    for entry in roster.iter() {
+        let targets = entry.endpoints.iter().map(|scored| &scored.endpoint.target);
+        let homepage = entry.agent.profile.homepage.as_ref().and_then(|url| url.parse::<EndpointUrl>().ok());
+        let urls = targets.filter(|target| !target.own).map(|target| &target.url).chain(&homepage);
+        origins.extend(urls.filter(|url| !is_forge(url.site())).map(|url| url.as_url().origin().ascii_serialization()));
+    }
+    origins.into_iter().collect()
 }

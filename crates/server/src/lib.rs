@@ -27,7 +27,7 @@ use assay_service::Service;
 use axum::Router;
 use axum::extract::{FromRef, State};
 use axum::http::{HeaderMap, StatusCode, Uri};
-use axum::middleware::from_fn_with_state;
+use axum::middleware::{from_fn, map_request_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use futures_util::future::BoxFuture;
@@ -141,13 +141,22 @@ fn serve_app(listener: TcpListener, app: App, stop: CancellationToken) -> BoxFut
 
 fn router(app: App, address: SocketAddr) -> Router {
     let wrong_method = async || Problem::new(StatusCode::METHOD_NOT_ALLOWED, "this route does not take that method");
-    let throttled = from_fn_with_state(app.clone(), throttle::admit);
-    let for_programs = api::router().merge(discovery::router()).method_not_allowed_fallback(wrong_method);
+    let (api, parameters) = api::router();
+    let (of_app, parameters) = (app.clone(), Arc::new(parameters));
+    // One layer for both, since each costs a small request a twentieth of its time.
+    let admit_program = from_fn(move |request, next| {
+        let (app, parameters) = (of_app.clone(), parameters.clone());
+        async move {
+            let request = throttle::admit(State(app), request).await?;
+            Ok::<_, Problem>(api::refuse_unknown(&parameters, request, next).await)
+        }
+    });
+    let for_programs = api.merge(discovery::router()).method_not_allowed_fallback(wrong_method);
     let others = pages::router().merge(mcp::router(&app, address)).method_not_allowed_fallback(wrong_method);
     for_programs
         // Outside the limit, so that a script on another site can read why it was refused.
-        .layer((headers::open_to_other_sites(), throttled.clone()))
-        .merge(others.layer(throttled))
+        .layer((headers::open_to_other_sites(), admit_program))
+        .merge(others.layer(map_request_with_state(app.clone(), throttle::admit)))
         .fallback(not_found)
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(monitoring::readiness))

@@ -11,8 +11,6 @@ use assay_service::Error;
 use axum::extract::{ConnectInfo, FromRequestParts, Request, State};
 use axum::http::HeaderMap;
 use axum::http::request::Parts;
-use axum::middleware::Next;
-use axum::response::Response;
 use governor::clock::Clock;
 use governor::{DefaultKeyedRateLimiter, Quota};
 use ipnet::{IpNet, Ipv6Net};
@@ -88,13 +86,13 @@ impl Limit {
     }
 }
 
-pub(crate) async fn admit(State(app): State<App>, request: Request, next: Next) -> Result<Response, Problem> {
+pub(crate) async fn admit(State(app): State<App>, request: Request) -> Result<Request, Problem> {
     let (mut parts, body) = request.into_parts();
     if let Some(limit) = &app.throttle.every {
         let spent = limit.spend(Client::of(&parts, &app.settings));
         unless_operator(spent, &mut parts, &app).await?;
     }
-    Ok(next.run(Request::from_parts(parts, body)).await)
+    Ok(Request::from_parts(parts, body))
 }
 
 impl FromRequestParts<App> for Costly {

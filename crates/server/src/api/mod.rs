@@ -18,9 +18,6 @@ mod stats;
 mod unknown;
 mod versions;
 
-use std::sync::Arc;
-
-use axum::middleware::from_fn_with_state;
 use axum::routing::get;
 use axum::{Json, Router};
 use utoipa::OpenApi;
@@ -30,7 +27,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::{App, Problem, axl, monitoring};
-use unknown::KnownParameters;
+pub(crate) use unknown::{KnownParameters, refuse_unknown};
 
 type Reply<T> = Result<Json<T>, Problem>;
 
@@ -46,7 +43,8 @@ type Reply<T> = Result<Json<T>, Problem>;
 )]
 struct Document;
 
-pub(crate) fn router() -> Router<App> {
+/// With the parameters that each route takes.
+pub(crate) fn router() -> (Router<App>, KnownParameters) {
     let (router, mut document) = OpenApiRouter::with_openapi(Document::openapi())
         .routes(routes!(search::route))
         .routes(routes!(search::search))
@@ -116,9 +114,7 @@ pub(crate) fn router() -> Router<App> {
         // READMEs add one of their own, to get past a cache.
         .also("/agents/{handle}/badge.svg", &["show"], true);
     let router = router.merge(registry::older_routes()).merge(monitoring::router());
-    router
-        .route_layer(from_fn_with_state(Arc::new(known), unknown::refuse))
-        .route("/openapi.json", get(async move || Json(document)))
+    (router.route("/openapi.json", get(async move || Json(document))), known)
 }
 
 /// Every route fails in the same form, so it is said once here.

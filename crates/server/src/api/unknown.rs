@@ -1,11 +1,10 @@
 //! Parameters that a route does not take. One that is ignored in silence reads as a filter that matched everything.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use assay_model::text;
 use assay_search::Question;
-use axum::extract::{MatchedPath, Request, State};
+use axum::extract::{MatchedPath, Request};
 use axum::http::{HeaderValue, Method};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
@@ -20,7 +19,7 @@ const LENIENT_TAGS: [&str; 2] = ["registry", "axl-directory"];
 const IGNORED: &str = "assay-ignored-parameters";
 
 /// By method and path.
-pub(super) struct KnownParameters(HashMap<Method, HashMap<String, Taken>>);
+pub(crate) struct KnownParameters(HashMap<Method, HashMap<String, Taken>>);
 
 #[derive(Clone)]
 struct Taken {
@@ -71,7 +70,7 @@ impl Taken {
     }
 }
 
-pub(super) async fn refuse(State(known): State<Arc<KnownParameters>>, request: Request, next: Next) -> Response {
+pub(crate) async fn refuse_unknown(known: &KnownParameters, request: Request, next: Next) -> Response {
     let route = request.uri().query().and(request.extensions().get::<MatchedPath>());
     let Some(taken) = route.and_then(|path| known.0.get(request.method())?.get(path.as_str())) else {
         return next.run(request).await;

@@ -88,20 +88,24 @@ fn config_of(servers: &[SocketAddr]) -> ResolverConfig {
 pub(crate) async fn dial(addresses: &[IpAddr], port: u16) -> Result<(TcpStream, IpAddr), Error> {
     const HEAD_START: Duration = Duration::from_millis(250);
     const MOST_PER_FAMILY: usize = 3;
+    let connect = move |ip: IpAddr| async move {
+        let stream = TcpStream::connect(SocketAddr::new(ip, port)).await?;
+        stream.set_nodelay(true).ok();
+        Ok((stream, ip))
+    };
+    if let [only] = addresses {
+        return connect(*only).await.map_err(|error| Error::from_connect(&error));
+    }
     let family = |v4: bool| addresses.iter().copied().filter(move |ip| ip.is_ipv4() == v4).take(MOST_PER_FAMILY);
     let mut waiting = family(true).chain(family(false));
     let mut attempts = JoinSet::new();
     let mut failure: Option<Error> = None;
     loop {
         if let Some(ip) = waiting.next() {
-            attempts
-                .spawn(async move { TcpStream::connect(SocketAddr::new(ip, port)).await.map(|stream| (stream, ip)) });
+            attempts.spawn(connect(ip));
         }
         match tokio::time::timeout(HEAD_START, attempts.join_next()).await {
-            Ok(Some(Ok(Ok((stream, ip))))) => {
-                stream.set_nodelay(true).ok();
-                return Ok((stream, ip));
-            }
+            Ok(Some(Ok(Ok(connected)))) => return Ok(connected),
             // A refusal over IPv4 says more than our having no route over IPv6.
             Ok(Some(Ok(Err(error)))) => {
                 failure = failure.filter(|kept| !kept.is_ours()).or(Some(Error::from_connect(&error)))

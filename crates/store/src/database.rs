@@ -130,7 +130,8 @@ pub(crate) struct Write {
 /// break would shut the others out. So a write that was long is followed by a gap in which they get their turn.
 const LONG_WRITE: Duration = Duration::from_millis(20);
 const GAP: Duration = Duration::from_millis(6);
-const SQLITE_WRITER_SETTINGS: &str = "PRAGMA busy_timeout = 8";
+/// Folding the log back waits for the disk twice, and by default that would be done after every 250 probes.
+const SQLITE_WRITER_SETTINGS: &str = "PRAGMA busy_timeout = 8; PRAGMA wal_autocheckpoint = 4096";
 const LONGEST_WAIT_TO_WRITE: Duration = Duration::from_secs(30);
 
 const SQLITE_SETTINGS: &str =

@@ -9,6 +9,8 @@
 use super::{Day, DayNumber, History, Latencies, Mean, SLOT_MS, Slot};
 
 const FORMAT: u8 = 1;
+/// In bytes.
+const USUAL_DAY: usize = 128;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("a day of probe history is damaged")]
@@ -16,12 +18,13 @@ pub struct Corrupt;
 
 impl History {
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut out = Writer(Vec::new());
+        let mut out = Writer(Vec::with_capacity(USUAL_DAY * self.0.len()));
+        let mut one_day = Writer(Vec::with_capacity(USUAL_DAY));
         for (number, day) in self.0.range(DayNumber(0)..) {
-            let bytes = day.to_bytes();
+            one_day.put_day(day);
             out.put(number.0.unsigned_abs());
-            out.put(bytes.len() as u64);
-            out.0.extend(bytes);
+            out.put(one_day.0.len() as u64);
+            out.0.append(&mut one_day.0);
         }
         out.0
     }
@@ -46,20 +49,8 @@ pub fn stored_days(bytes: &[u8]) -> Result<Vec<(DayNumber, &[u8])>, Corrupt> {
 
 impl Day {
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut out = Writer(Vec::with_capacity(128));
-        out.0.push(FORMAT);
-        for run in self.slots.chunk_by(|a, b| a == b) {
-            out.put(run.len() as u64);
-            out.put(SLOT_MS as u64 - u64::from(run[0].observed_ms));
-            out.put(u64::from(run[0].observed_ms - run[0].up_ms));
-        }
-        out.put(self.probes);
-        for mean in [self.declared, self.runtime, self.completion] {
-            out.put(mean.count);
-            out.put(mean.shortfall);
-        }
-        out.put_latencies(&self.safe_latencies);
-        out.put_latencies(&self.real_latencies);
+        let mut out = Writer(Vec::with_capacity(USUAL_DAY));
+        out.put_day(self);
         out.0
     }
 
@@ -87,6 +78,22 @@ impl Day {
 struct Writer(Vec<u8>);
 
 impl Writer {
+    fn put_day(&mut self, day: &Day) {
+        self.0.push(FORMAT);
+        for run in day.slots.chunk_by(|a, b| a == b) {
+            self.put(run.len() as u64);
+            self.put(SLOT_MS as u64 - u64::from(run[0].observed_ms));
+            self.put(u64::from(run[0].observed_ms - run[0].up_ms));
+        }
+        self.put(day.probes);
+        for mean in [day.declared, day.runtime, day.completion] {
+            self.put(mean.count);
+            self.put(mean.shortfall);
+        }
+        self.put_latencies(&day.safe_latencies);
+        self.put_latencies(&day.real_latencies);
+    }
+
     fn put(&mut self, mut number: u64) {
         while number >= 0x80 {
             self.0.push(number as u8 | 0x80);
@@ -111,12 +118,18 @@ impl Writer {
 struct Reader<'a>(&'a [u8]);
 
 impl Reader<'_> {
-    /// At most 49 bits, so that sums over a window cannot overflow.
+    /// Nearly every number is one byte, and a call would cost more than reading it.
+    #[inline]
     fn take_wide(&mut self) -> Result<u64, Corrupt> {
         if let [small @ ..0x80, rest @ ..] = self.0 {
             self.0 = rest;
             return Ok((*small).into());
         }
+        self.take_several_bytes()
+    }
+
+    /// At most 49 bits, so that sums over a window cannot overflow.
+    fn take_several_bytes(&mut self) -> Result<u64, Corrupt> {
         let length = self.0.iter().take(7).position(|byte| byte & 0x80 == 0).ok_or(Corrupt)? + 1;
         let (digits, rest) = self.0.split_at(length);
         self.0 = rest;

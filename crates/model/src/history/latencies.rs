@@ -34,11 +34,16 @@ impl Latencies {
 impl<'a> std::iter::Sum<&'a Self> for Latencies {
     fn sum<I: Iterator<Item = &'a Self>>(days: I) -> Self {
         // Nearly all fit an array, which is far quicker than a sort.
-        let (mut quick, mut slow) = ([0_u32; 2048], BTreeMap::new());
-        for &(ms, count) in days.flat_map(|day| &day.0) {
+        const QUICK_MS: usize = 2048;
+        let days: Vec<&Self> = days.collect();
+        let slowest = days.iter().filter_map(|day| day.0.last()).map(|(ms, _)| *ms as usize).max();
+        let (mut quick, mut slow) = (vec![0_u32; slowest.unwrap_or(0).min(QUICK_MS) + 1], BTreeMap::new());
+        for &(ms, count) in days.iter().flat_map(|day| &day.0) {
             let total = quick.get_mut(ms as usize).unwrap_or_else(|| slow.entry(ms).or_default());
             *total = total.saturating_add(count);
         }
-        Self((0..).zip(quick.iter().copied()).filter(|(_, count)| *count > 0).chain(slow).collect())
+        let mut all = Vec::with_capacity(quick.len() + slow.len());
+        all.extend((0..).zip(quick).filter(|(_, count)| *count > 0).chain(slow));
+        Self(all)
     }
 }

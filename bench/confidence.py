@@ -23,12 +23,12 @@ Record = dict[str, Any]
 Task = tuple[str, Callable[[Record], bool]]
 
 # In the order of the weights in crates/search/src/confidence.rs, after the constant.
-FACTORS = ["coverage", "strength", "score", "lead", "size", "cosine", "cosine_lead"]
+FACTORS = ["coverage", "strength", "score", "lead", "size", "cosine", "cosine_lead", "unusual_verb"]
 # By whether the task is short, and whether there is a model. A short task uses nothing that falls as more agents do it.
 USED = {
-    (True, False): {"coverage", "strength"},
+    (True, False): {"coverage", "strength", "unusual_verb"},
     (False, False): {"coverage", "strength", "score", "lead", "size"},
-    (True, True): {"coverage", "cosine"},
+    (True, True): {"coverage", "cosine", "unusual_verb"},
     (False, True): {"coverage", "score", "size", "cosine", "cosine_lead"},
 }
 CONFIDENT, POSSIBLE = 0.65, 0.05
@@ -94,13 +94,16 @@ def public_trials() -> Iterator[Trial]:
 
 def written_trials() -> Iterator[Trial]:
     rows = [line.split("\t") for line in Path(__file__).with_name("tasks.tsv").read_text().splitlines()]
-    fit, report = ([(row[1], described_as(row[2])) for row in rows if row[0] == use] for use in ("fit", "report"))
+    fit, report, blind = (
+        [(row[1], described_as(row[2])) for row in rows if row[0] == use] for use in ("fit", "report", "blind")
+    )
     listed = [entry["server"] for entry in records("mcp-registry/latest-2026-03-06.jsonl.gz")]
     servers = [
         {"title": it.get("title") or it["name"].split("/")[-1], "description": it["description"]} for it in listed
     ]
     yield Trial("Short tasks, real listings", True, servers, fit)
     yield Trial("Short tasks, real listings", False, servers, report)
+    yield Trial("Short tasks written blind, real listings", False, servers, blind)
     for start in range(3):
         few = [next(filter(does, servers[500 * start :]), None) for _, does in fit[start::3]]
         yield Trial("Short tasks, a few listings", True, [server for server in few if server], fit)

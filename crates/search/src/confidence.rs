@@ -39,26 +39,29 @@ pub struct Factors {
     pub cosine: Option<f32>,
     /// Its lead, by meaning and words, over the best agent that is unlike it.
     pub cosine_lead: f32,
+    /// The task starts with a verb that software is seldom asked to do, as "water my plants" does.
+    pub unusual_verb: bool,
 }
 
 /// A constant, and then a weight for each figure of [`Factors`], in their order.
-type Weights = [f32; 8];
+type Weights = [f32; 9];
 
-const SHORT_BY_WORDS: Weights = [-3.18, 4.24, 0.82, 0.0, 0.0, 0.0, 0.0, 0.0];
-const LONG_BY_WORDS: Weights = [-2.93, 1.49, 1.93, 3.51, 1.58, -0.57, 0.0, 0.0];
-const SHORT_BY_MEANING: Weights = [-3.36, 3.45, 0.0, 0.0, 0.0, 0.0, 3.37, 0.0];
-const LONG_BY_MEANING: Weights = [-1.23, 2.94, 0.0, 0.44, 0.0, -0.61, 3.87, 5.57];
+const SHORT_BY_WORDS: Weights = [-2.99, 4.17, 0.69, 0.0, 0.0, 0.0, 0.0, 0.0, -1.66];
+const LONG_BY_WORDS: Weights = [-2.92, 1.29, 2.07, 3.55, 1.57, -0.57, 0.0, 0.0, 0.0];
+const SHORT_BY_MEANING: Weights = [-3.2, 3.38, 0.0, 0.0, 0.0, 0.0, 3.28, 0.0, -1.1];
+const LONG_BY_MEANING: Weights = [-1.19, 2.8, 0.0, 0.48, 0.0, -0.63, 3.88, 5.64, 0.0];
 
 impl Factors {
     pub(crate) fn confidence(&self) -> f32 {
-        let Self { short, coverage, strength, score, lead, size, cosine, cosine_lead } = *self;
+        let Self { short, coverage, strength, score, lead, size, cosine, cosine_lead, unusual_verb } = *self;
         let weights = match (short, cosine) {
             (true, None) => SHORT_BY_WORDS,
             (false, None) => LONG_BY_WORDS,
             (true, Some(_)) => SHORT_BY_MEANING,
             (false, Some(_)) => LONG_BY_MEANING,
         };
-        let figures = [1.0, coverage, strength, score, lead, size, cosine.unwrap_or_default(), cosine_lead];
+        let cosine = cosine.unwrap_or_default();
+        let figures = [1.0, coverage, strength, score, lead, size, cosine, cosine_lead, unusual_verb.into()];
         let log_odds: f32 = weights.iter().zip(figures).map(|(weight, figure)| weight * figure).sum();
         // Rounded here, so that the figure shown is the one that was compared with a bar.
         (1000.0 / (1.0 + (-log_odds).exp())).round() / 1000.0

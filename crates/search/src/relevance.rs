@@ -45,6 +45,7 @@ pub(crate) struct Relevance<'a> {
     terms: Vec<Term>,
     wanted: Vec<Wanted>,
     is_short: bool,
+    has_unusual_verb: bool,
     most_rarity: f32,
     /// What a score of 1 by words stands for.
     best_by_words: f32,
@@ -61,7 +62,7 @@ impl ReadModel {
     pub(crate) fn relevance<'a>(&'a self, request: &Request<'a>, bar: Bar) -> Result<Option<Relevance<'a>>> {
         let Some(text) = &request.query.text else { return Ok(None) };
         let unbuilt = || std::io::Error::other("it has not been built");
-        let Lexical { terms, mut matches, wanted, is_short, most_rarity } =
+        let Lexical { terms, mut matches, wanted, is_short, has_unusual_verb, most_rarity } =
             self.text.as_ref().ok_or_else(unbuilt)?.rank(text, request.viewer)?;
         let best_by_words = normalise(&mut matches);
         let most = largest(matches.iter().map(|it| it.covered));
@@ -107,6 +108,7 @@ impl ReadModel {
             terms,
             wanted,
             is_short,
+            has_unusual_verb,
             most_rarity,
             best_by_words,
             rivals,
@@ -168,6 +170,7 @@ impl<'a> Relevance<'a> {
             size: self.most_rarity,
             cosine,
             cosine_lead: blended.map_or(0.0, |blended| blended - self.best_unlike(slot)),
+            unusual_verb: self.has_unusual_verb,
         }
     }
 

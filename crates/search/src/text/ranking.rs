@@ -8,6 +8,7 @@ use assay_model::Viewer;
 
 use super::reach::{RELATIVE_DISCOUNT, Reach};
 use super::slots::Slots;
+use super::task::has_unusual_verb;
 use super::{Role, Snapshot, Term};
 use crate::Result;
 use crate::row::Slot;
@@ -26,6 +27,7 @@ pub(crate) struct Lexical {
     /// One for each term.
     pub wanted: Vec<Wanted>,
     pub is_short: bool,
+    pub has_unusual_verb: bool,
     /// The rarity of a word that one document has.
     pub most_rarity: f32,
 }
@@ -95,7 +97,7 @@ impl Snapshot {
             matches.push(Match { slot, score, covered });
         });
         SUMS.set(sums);
-        Ok(Lexical { terms, matches, wanted, is_short, most_rarity })
+        Ok(Lexical { terms, matches, wanted, is_short, has_unusual_verb: has_unusual_verb(text), most_rarity })
     }
 }
 

@@ -165,6 +165,15 @@ fn a_part_of_a_task_is_only_possible_and_no_fallback_for_the_whole() {
 }
 
 #[test]
+fn a_verb_that_software_seldom_does_is_not_sure_to_be_the_noun_that_an_agent_has() {
+    let designer = agent("designer", "Designs water treatment plants.");
+    let index = index([designer, agent("reviewer", "Contract review."), translator("polyglot")]);
+    let level = |task| route(&index, &format!("q={task}")).level();
+    assert_eq!(level("water my plants while I am away"), MatchLevel::Possible);
+    assert_eq!(["design a water plant", "review my contract"].map(level), [MatchLevel::Confident; 2]);
+}
+
+#[test]
 fn an_agent_that_is_down_is_never_chosen_even_when_asked_for() {
     let index = index([translator("dead").status(Status::Offline), translator("parked").status(Status::Reachable)]);
     assert_eq!(chosen(&index, "q=translate&status=offline,reachable"), "");

@@ -8,6 +8,7 @@ import json
 import re
 import subprocess
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -47,10 +48,13 @@ def made_queries(cards: list[Json]) -> dict[str, list[str]]:
         at = draw.randrange(1, len(text) - 1)
         return text[:at] + text[at + 1] + text[at] + text[at + 2 :]
 
+    having = Counter(word for card in cards for word in set(re.findall(r"[a-z]{4,}", card["description"].lower())))
     return {
         "1 to 3 keywords": [keywords() for _ in range(QUERIES)],
         "the same, mistyped": [mistyped(keywords()) for _ in range(QUERIES)],
         "tasks in sentences": draw.sample([it["query"] for it in lines("search/metatool-queries.jsonl.gz")], QUERIES),
+        # Hardly more than a page matches, so this is what any search costs before its matches count.
+        "one rare word": draw.sample([word for word, count in having.items() if 30 <= count <= 60], QUERIES),
     }
 
 

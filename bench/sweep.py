@@ -6,18 +6,20 @@ First `serve` makes a tenth of that sweep at the same rate, while it is searched
 import json
 import socket
 import sqlite3
+import statistics
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from agents import address
 from growth import describe_starts
-from harness import Assay, fetch_json, percentiles, time_requests
+from harness import Assay, fetch_json, heap_megabytes, percentiles, time_requests
 from probes import ALLOW, agents, list_endpoints
 
 ADDRESSES = 10_000
 ENDPOINTS = 1_000_000
-SETTINGS = (ALLOW, "--set=probe.host_interval=1s", "--set=probe.concurrency=2000")
+SECONDS_AT_WORK = 300
+SETTINGS = (ALLOW, "--set=probe.host_interval=1s", "--set=probe.concurrency=4000")
 
 
 def urls(count: int, port: int, closed_port: int) -> Iterator[str]:
@@ -31,6 +33,19 @@ def measured_latencies(assay: Assay) -> str:
     with sqlite3.connect(assay.database) as connection:
         query = "SELECT json_extract(probe, '$.timed_call.latency_ms') AS ms FROM latest_probes WHERE ms IS NOT NULL"
         return percentiles([ms for (ms,) in connection.execute(query)])
+
+
+def heap_at_work(assay: Assay) -> str:
+    """Of a server that starts from the cache, probes, and runs its jobs."""
+    samples, snapshots = [], assay.database.with_suffix(".snapshots")
+    with assay.serve(*SETTINGS, f"--set=snapshots.folder={snapshots}", "--set=snapshots.delay=1s") as server:
+        while len(samples) < SECONDS_AT_WORK:
+            samples.append(heap_megabytes(server.pid))
+            time.sleep(1)
+    with sqlite3.connect(assay.database) as connection:
+        (placings,) = connection.execute("SELECT COUNT(*) FROM placings").fetchone()
+    done = f"{placings} places on boards, and {len(list(snapshots.glob('2*')))} snapshot"
+    return f"heap at work: median {statistics.median(samples):.0f} MB, peak {max(samples)} MB; {done}"
 
 
 def main(binary: str, folder: Path) -> None:
@@ -61,4 +76,6 @@ def main(binary: str, folder: Path) -> None:
         print(
             f"Measured latency in it: {measured_latencies(whole)}; {whole.database.stat().st_size // 10**6} MB on disk"
         )
-    print(f"Serving a tenth: {describe_starts(tenth, 1)}\nServing all: {describe_starts(whole, 1)}")
+        print(f"Serving a tenth: {describe_starts(tenth, 3)}", flush=True)
+        print(f"Serving all: {describe_starts(whole, 3)}", flush=True)
+        print(f"  {heap_at_work(whole)}")

@@ -112,7 +112,8 @@ pub(super) fn summarise(settings: &Settings, database: &Database, endpoints: u64
     );
     summary.field("Probes", if duties.probes { &probes } else { "left to `assay worker`" });
     forecast(settings, endpoints, duties).iter().for_each(|traffic| summary.field("Traffic", traffic));
-    // About one endpoint in twenty never answers, and holds its place for two time limits.
+    // About one endpoint in twenty never answers. It holds its place for five time limits, but is soon probed less
+    // often, so two are allowed for.
     let (per_second, wait) = (per_hour as f64 / 3600.0, settings.probe_limits.reply.time.as_secs_f64() / 10.0 + 0.5);
     if duties.probes
         && (per_second > settings.probe_rate as f64 || per_second * wait > settings.probe_concurrency as f64)

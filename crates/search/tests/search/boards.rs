@@ -3,8 +3,9 @@ use std::time::Duration;
 
 use assay_model::Signal::{self, *};
 use assay_model::{AgentId, Corroboration, Framework, Link, Reading, Relation, Tracking, Viewer, Visibility};
-use assay_search::{BoardInput, Boards};
+use assay_search::{BoardInput, Boards, Change, Index};
 
+use crate::cache::{reopened, save};
 use crate::{Made, NOW, agent};
 
 /// Each reading is a subject, a signal, its value, its source and its age in days.
@@ -22,10 +23,19 @@ fn boards(agents: impl IntoIterator<Item = Made>, readings: &[(&str, Signal, f64
         });
     }
     let entries: Vec<_> = agents.into_iter().map(Made::entry).collect();
-    Boards::new(
-        &BoardInput { entries: &entries, readings: &by_subject, operators: &HashMap::new(), now: NOW },
-        &assay_scoring::built_in().unwrap(),
-    )
+    let (operators, methodologies) = (HashMap::new(), assay_scoring::built_in().unwrap());
+    let input = BoardInput { entries: &entries, readings: &by_subject, operators: &operators, now: NOW };
+    let in_memory = Boards::new(&input, &methodologies);
+
+    let index = Index::default();
+    index.apply(entries.iter().cloned().map(Change::Live).collect()).unwrap();
+    let roster = reopened(&save(&index)).read().roster(Viewer::Operator);
+    let from_cache = Boards::of(&roster, &by_subject, &operators, NOW, &methodologies);
+    for id in entries.iter().map(|entry| &entry.agent.id) {
+        let places = |boards: &Boards| Vec::from_iter(boards.all().iter().map(|board| board.entry(id).copied()));
+        assert_eq!(places(&from_cache), places(&in_memory));
+    }
+    from_cache
 }
 
 fn id(name: &str) -> AgentId {
@@ -70,6 +80,18 @@ fn only_a_corroborated_link_brings_signals_and_two_packages_add_up() {
         [Some(15.0), Some(90.0)]
     );
     assert!(boards.named("developer").unwrap().entry(&id("thief")).is_none());
+}
+
+#[test]
+fn a_package_that_names_an_agent_in_return_lends_it_its_signals() {
+    let claims = |name: &str| {
+        let link = Link { to: "npm:a".to_owned(), corroborated_by: None };
+        agent(name, "").profile(|it| (it.same_as, it.links) = (Some(format!("pypi:{name}")), vec![link]))
+    };
+    let package = agent("package", "")
+        .profile(|it| (it.same_as, it.links_back_to) = (Some("npm:a".to_owned()), vec!["pypi:named".to_owned()]));
+    let boards = boards([claims("named"), claims("thief"), package], &[("npm:a", WeeklyDownloads, 10.0, "npm", 0)]);
+    assert_eq!(["named", "thief"].map(|name| value(&boards, name, WeeklyDownloads)), [Some(10.0), None]);
 }
 
 #[test]

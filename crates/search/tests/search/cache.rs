@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use assay_model::Visibility;
-use assay_search::{Cache, Frozen};
+use assay_search::{Cache, Frozen, Roster};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -105,7 +105,7 @@ fn answers(index: &Index) -> String {
     all + &format!("{named} {capabilities:?} {}", read_model.has_source("second"))
 }
 
-fn save(index: &Index) -> tempfile::NamedTempFile {
+pub fn save(index: &Index) -> tempfile::NamedTempFile {
     written(&index.freeze().unwrap())
 }
 
@@ -115,7 +115,7 @@ fn written(frozen: &Frozen) -> tempfile::NamedTempFile {
     file
 }
 
-fn reopened(file: &tempfile::NamedTempFile) -> Index {
+pub fn reopened(file: &tempfile::NamedTempFile) -> Index {
     Index::from_cache(&Cache::open(file.path()).unwrap()).unwrap()
 }
 
@@ -162,6 +162,19 @@ fn a_query_decodes_only_the_entries_that_it_shows() {
     assert_eq!((route(&cached, "q=weather").choices.len(), cached.decoded_count()), (3, 3));
     cached.decode_all();
     assert_eq!((cached.decoded_count(), cached.is_damaged()), (300, false));
+}
+
+#[test]
+fn a_roster_is_of_one_moment_and_keeps_no_entry_that_it_decodes() {
+    let cached = reopened(&save(&index(["c", "a", "d"].map(|name| agent(name, "weather")))));
+    cached.apply(vec![Change::Live(agent("b", "tides").entry())]).unwrap();
+    let mut roster = cached.read().roster(Viewer::Anyone);
+    cached.apply(vec![Change::Live(agent("e", "too late").entry())]).unwrap();
+    for sort in [Roster::sort_by_handle, Roster::sort_by_id] {
+        sort(&mut roster);
+        assert_eq!(Vec::from_iter(roster.iter().map(|entry| entry.name().to_owned())), ["a", "b", "c", "d"]);
+    }
+    assert_eq!((cached.decoded_count(), roster.is_damaged()), (0, false));
 }
 
 #[test]

@@ -1,10 +1,13 @@
 //! Boards and scores as they stood on an earlier day, and why they have moved since.
 
+use std::sync::Arc;
+
 use assay_model::history::DayNumber;
 use assay_model::{AgentId, Viewer};
 use assay_scoring::{Facts, Methodology, operational, shifts};
 use assay_search::Entry;
 use assay_store::DailyRank;
+use itertools::Itertools;
 use jiff::civil::Date;
 use serde::Deserialize;
 use utoipa::IntoParams;
@@ -54,16 +57,19 @@ impl Rankings {
         let (day, version) =
             ranks.first().map(|it| (it.day.date(), it.version.clone())).ok_or_else(|| unrecorded(board, date))?;
         let read_model = self.directory.index().await?.read();
-        let mut seen: Vec<_> =
-            ranks.iter().filter_map(|it| Some((it, read_model.find(&it.agent.0, viewer)?))).collect();
-        seen.sort_unstable_by(|(then_a, a), (then_b, b)| {
+        let seen: Vec<_> = ranks.iter().filter_map(|it| Some((it, read_model.find(&it.agent.0, viewer)?))).collect();
+        let offset = query.offset.unwrap_or(0).min(seen.len());
+        let first = seen.iter().k_smallest_relaxed_by(offset + limit, |(then_a, a), (then_b, b)| {
             ((then_a.rank.is_none(), then_a.rank).cmp(&(then_b.rank.is_none(), then_b.rank)))
                 .then(then_b.score.total_cmp(&then_a.score))
                 .then_with(|| leaderboard.break_tie(a, b))
         });
-        let shown = seen.iter().skip(query.offset.unwrap_or(0)).take(limit);
-        let agents =
-            shown.map(|(it, entry)| PastPlace { rank: it.rank, score: it.score, agent: Named::of(entry) }).collect();
+        let place = |(it, entry): &(&DailyRank, &Arc<Entry>)| PastPlace {
+            rank: it.rank,
+            score: it.score,
+            agent: Named::of(entry),
+        };
+        let agents = first.skip(offset).map(place).collect();
         Ok(PastRanking { board: board.to_owned(), day, version, total: seen.len(), agents })
     }
 

@@ -23,12 +23,12 @@ Record = dict[str, Any]
 Task = tuple[str, Callable[[Record], bool]]
 
 # In the order of the weights in crates/search/src/confidence.rs, after the constant.
-FACTORS = ["coverage", "strength", "score", "lead", "size", "cosine", "cosine_lead", "unusual_verb"]
+FACTORS = ["coverage", "strength", "score", "lead", "size", "cosine", "cosine_lead", "lacks_verb"]
 # By whether the task is short, and whether there is a model. A short task uses nothing that falls as more agents do it.
 USED = {
-    (True, False): {"coverage", "strength", "unusual_verb"},
+    (True, False): {"coverage", "strength", "lacks_verb"},
     (False, False): {"coverage", "strength", "score", "lead", "size"},
-    (True, True): {"coverage", "cosine", "unusual_verb"},
+    (True, True): {"coverage", "cosine", "lacks_verb"},
     (False, True): {"coverage", "score", "size", "cosine", "cosine_lead"},
 }
 CONFIDENT, POSSIBLE = 0.65, 0.05

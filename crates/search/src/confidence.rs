@@ -39,8 +39,9 @@ pub struct Factors {
     pub cosine: Option<f32>,
     /// Its lead, by meaning and words, over the best agent that is unlike it.
     pub cosine_lead: f32,
-    /// The task starts with a verb that software is seldom asked to do, as "water my plants" does.
-    pub unusual_verb: bool,
+    /// The task is short and starts with a verb that software is seldom asked to do, as "water my plants" does, and the
+    /// agent does not use that word as a verb.
+    pub lacks_verb: bool,
 }
 
 /// A constant, and then a weight for each figure of [`Factors`], in their order.
@@ -53,7 +54,7 @@ const LONG_BY_MEANING: Weights = [-1.19, 2.8, 0.0, 0.48, 0.0, -0.63, 3.88, 5.64,
 
 impl Factors {
     pub(crate) fn confidence(&self) -> f32 {
-        let Self { short, coverage, strength, score, lead, size, cosine, cosine_lead, unusual_verb } = *self;
+        let Self { short, coverage, strength, score, lead, size, cosine, cosine_lead, lacks_verb } = *self;
         let weights = match (short, cosine) {
             (true, None) => SHORT_BY_WORDS,
             (false, None) => LONG_BY_WORDS,
@@ -61,7 +62,7 @@ impl Factors {
             (false, Some(_)) => LONG_BY_MEANING,
         };
         let cosine = cosine.unwrap_or_default();
-        let figures = [1.0, coverage, strength, score, lead, size, cosine, cosine_lead, unusual_verb.into()];
+        let figures = [1.0, coverage, strength, score, lead, size, cosine, cosine_lead, lacks_verb.into()];
         let log_odds: f32 = weights.iter().zip(figures).map(|(weight, figure)| weight * figure).sum();
         // Rounded here, so that the figure shown is the one that was compared with a bar.
         (1000.0 / (1.0 + (-log_odds).exp())).round() / 1000.0

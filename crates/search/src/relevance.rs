@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use crate::filter::{BATCH, ScoredRow};
 use crate::row::Slot;
-use crate::text::{Lexical, Match, Role, Term, Wanted, each_word, stem};
+use crate::text::{Lexical, Match, Role, Term, Wanted, each_word, has_as_verb, stem};
 use crate::{Factors, Query, ReadModel, Result, Vector};
 
 /// What the best match by words adds to a cosine.
@@ -45,7 +45,7 @@ pub(crate) struct Relevance<'a> {
     terms: Vec<Term>,
     wanted: Vec<Wanted>,
     is_short: bool,
-    has_unusual_verb: bool,
+    unusual_verb: Option<usize>,
     most_rarity: f32,
     /// What a score of 1 by words stands for.
     best_by_words: f32,
@@ -62,7 +62,7 @@ impl ReadModel {
     pub(crate) fn relevance<'a>(&'a self, request: &Request<'a>, bar: Bar) -> Result<Option<Relevance<'a>>> {
         let Some(text) = &request.query.text else { return Ok(None) };
         let unbuilt = || std::io::Error::other("it has not been built");
-        let Lexical { terms, mut matches, wanted, is_short, has_unusual_verb, most_rarity } =
+        let Lexical { terms, mut matches, wanted, is_short, unusual_verb, most_rarity } =
             self.text.as_ref().ok_or_else(unbuilt)?.rank(text, request.viewer)?;
         let best_by_words = normalise(&mut matches);
         let most = largest(matches.iter().map(|it| it.covered));
@@ -108,7 +108,7 @@ impl ReadModel {
             terms,
             wanted,
             is_short,
-            has_unusual_verb,
+            unusual_verb,
             most_rarity,
             best_by_words,
             rivals,
@@ -170,8 +170,15 @@ impl<'a> Relevance<'a> {
             size: self.most_rarity,
             cosine,
             cosine_lead: blended.map_or(0.0, |blended| blended - self.best_unlike(slot)),
-            unusual_verb: self.has_unusual_verb,
+            lacks_verb: self.unusual_verb.is_some_and(|verb| self.is_short && !self.has_verb(slot, verb)),
         }
+    }
+
+    /// Only a row that has the word at all has its text read.
+    fn has_verb(&self, slot: Slot, verb: usize) -> bool {
+        let row = self.wanted[verb].at(slot).and_then(|_| self.read_model.row(slot));
+        let mut texts = row.into_iter().flat_map(|row| self.read_model.document(row).parts()).flatten();
+        texts.any(|text| has_as_verb(text, &self.terms[verb].stem))
     }
 
     fn best_unlike(&self, slot: Slot) -> f32 {

@@ -7,10 +7,12 @@ mod related;
 mod slots;
 mod task;
 mod terms;
+mod verbs;
 mod words;
 mod writer;
 
 pub(crate) use ranking::{Lexical, Match, Wanted};
 pub(crate) use task::{Role, Term};
+pub(crate) use verbs::has_as_verb;
 pub(crate) use words::{Kind, each_word, slug, stem, unsplit_slug};
 pub(crate) use writer::{FrozenText, Snapshot, Writer};

@@ -8,7 +8,7 @@ use assay_model::Viewer;
 
 use super::reach::{RELATIVE_DISCOUNT, Reach};
 use super::slots::Slots;
-use super::task::has_unusual_verb;
+use super::verbs::unusual_verb;
 use super::{Role, Snapshot, Term};
 use crate::Result;
 use crate::row::Slot;
@@ -27,7 +27,8 @@ pub(crate) struct Lexical {
     /// One for each term.
     pub wanted: Vec<Wanted>,
     pub is_short: bool,
-    pub has_unusual_verb: bool,
+    /// Which of the terms is a verb that software is seldom asked to do.
+    pub unusual_verb: Option<usize>,
     /// The rarity of a word that one document has.
     pub most_rarity: f32,
 }
@@ -97,7 +98,8 @@ impl Snapshot {
             matches.push(Match { slot, score, covered });
         });
         SUMS.set(sums);
-        Ok(Lexical { terms, matches, wanted, is_short, has_unusual_verb: has_unusual_verb(text), most_rarity })
+        let unusual_verb = unusual_verb(text).and_then(|verb| terms.iter().position(|term| term.stem == verb));
+        Ok(Lexical { terms, matches, wanted, is_short, unusual_verb, most_rarity })
     }
 }
 

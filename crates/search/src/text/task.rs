@@ -1,7 +1,6 @@
 //! Reading a task: which of its words say what is to be done, and which only what it is to be done with.
 
-use std::collections::{BTreeSet, HashSet};
-use std::sync::LazyLock;
+use std::collections::BTreeSet;
 
 use super::words::{Kind, each_word, is_everyday, is_stop_word, is_unspaced, stem};
 use crate::labels::is_keyword;
@@ -18,8 +17,6 @@ const PREPOSITIONS: [&str; 20] = [
     "about", "after", "at", "before", "between", "by", "during", "for", "from", "in", "into", "near", "of", "on",
     "over", "to", "under", "while", "with", "within",
 ];
-const DETERMINERS: [&str; 13] =
-    ["a", "all", "an", "her", "his", "my", "our", "some", "that", "the", "these", "this", "those"];
 const BEFORE_A_PLACE: [&str; 3] = ["at", "in", "near"];
 const TIMES: [&str; 11] = [
     "today",
@@ -103,19 +100,6 @@ impl Term {
     }
 }
 
-/// Whether a task starts with a verb that software is seldom asked to do, as "water my plants" does. An agent that has
-/// such a word more likely has it as a noun. `verbs.txt`, written by a model, lists the usual ones.
-pub(super) fn has_unusual_verb(text: &str) -> bool {
-    static USUAL: LazyLock<HashSet<&str>> = LazyLock::new(|| include_str!("verbs.txt").split_whitespace().collect());
-    let mut opening: Vec<String> = Vec::new();
-    each_word(text, |word, _| {
-        if opening.len() == 1 || (opening.is_empty() && !is_stop_word(word)) {
-            opening.push(word.to_owned());
-        }
-    });
-    matches!(&opening[..], [verb, next] if DETERMINERS.contains(&next.as_str()) && !USUAL.contains(verb.as_str()))
-}
-
 impl Reading {
     fn next(&mut self, word: &str, kind: Kind, is_name: bool) -> Term {
         let stem = stem(word).into_owned();
@@ -168,12 +152,5 @@ mod tests {
         assert_eq!(roles("Please translate a contract"), "Subject Argument");
         assert_eq!(roles("create an issue in Jira"), "Generic Subject Detail");
         assert_eq!(roles("track flight BA117"), "Subject Subject Argument");
-    }
-
-    #[test]
-    fn only_a_first_word_with_an_object_is_taken_for_a_verb() {
-        let unusual = ["water my plants", "Please could you iron the shirts?"];
-        let others = ["review my contract", "water quality in the Thames", "weather", "what is the time", ""];
-        assert_eq!((unusual.map(has_unusual_verb), others.map(has_unusual_verb)), ([true; 2], [false; 5]));
     }
 }

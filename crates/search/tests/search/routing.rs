@@ -171,6 +171,8 @@ fn a_verb_that_software_seldom_does_is_not_sure_to_be_the_noun_that_an_agent_has
     let level = |task| route(&index, &format!("q={task}")).level();
     assert_eq!(level("water my plants while I am away"), MatchLevel::Possible);
     assert_eq!(["design a water plant", "review my contract"].map(level), [MatchLevel::Confident; 2]);
+    let gardener = crate::index([agent("gardener", "Waters plants."), translator("polyglot")]);
+    assert_eq!(route(&gardener, "q=water my plants").level(), MatchLevel::Confident);
 }
 
 #[test]

@@ -29,7 +29,8 @@ def start(assay: Assay) -> tuple[float, float, float, int]:
 def describe_starts(assay: Assay, runs: int) -> str:
     """First a command writes the cache anew."""
     Path(f"{assay.database}-cache").unlink(missing_ok=True)
-    writing = assay.run("stats")
+    started, heap = time.perf_counter(), assay.peak_heap("search", pause=0.01)
+    writing = f"{time.perf_counter() - started:.1f} s, {heap} MB of heap"
     answered, searched, search, megabytes = map(
         statistics.median, zip(*(start(assay) for _ in range(runs)), strict=True)
     )

@@ -9,7 +9,7 @@ import tempfile
 import time
 import urllib.request
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -53,6 +53,19 @@ class Assay:
             output = subprocess.run(timed, stdout=subprocess.PIPE, text=True, check=True).stdout
             seconds, user, system, kilobytes = map(float, report.read().split())
         return Cost(seconds, user + system, int(kilobytes / 977), output)
+
+    def peak_heap(self, *arguments: str, pause: float = 0) -> int:
+        """In megabytes. The system keeps only a peak that includes mapped files, so this one is watched for."""
+        with subprocess.Popen(
+            self.command(*arguments), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as process:
+            peak = 0
+            # A process that has ended has no such figure.
+            with suppress(IndexError, ProcessLookupError):
+                while True:
+                    peak = max(peak, heap_megabytes(process.pid))
+                    time.sleep(pause)
+        return peak
 
     @contextmanager
     def serve(self, *arguments: str) -> Iterator[Server]:

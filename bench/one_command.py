@@ -1,12 +1,11 @@
 """Single commands at 3,000 and 30,000 agents, from the cache and without it."""
 
-import contextlib
 import statistics
 import subprocess
 import time
 from pathlib import Path
 
-from harness import Assay, heap_megabytes
+from harness import Assay
 from population import made_population
 
 SIZES = (3_000, 30_000)
@@ -20,22 +19,11 @@ def milliseconds(assay: Assay, arguments: list[str]) -> float:
     return (time.perf_counter() - started) * 1000
 
 
-def peak_heap(assay: Assay, arguments: list[str]) -> int:
-    """In megabytes. The system keeps only a peak that includes mapped files, so this one is watched for."""
-    with subprocess.Popen(assay.command(*arguments), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        peak = 0
-        # A process that has ended has no such figure.
-        with contextlib.suppress(IndexError, ProcessLookupError):
-            while True:
-                peak = max(peak, heap_megabytes(process.pid))
-    return peak
-
-
 def report(work: str, indexes: list[Assay], arguments: list[str], runs: int) -> None:
     """The sizes take turns."""
     times = [[milliseconds(assay, arguments) for assay in indexes] for _ in range(runs)]
     small, large = (statistics.median(of_size) for of_size in zip(*times, strict=True))
-    megabytes = max(peak_heap(indexes[-1], arguments) for _ in range(3))
+    megabytes = max(indexes[-1].peak_heap(*arguments) for _ in range(3))
     print(f"{work}: {small:.0f} and {large:.0f} ms, {large / small:.1f} times; {megabytes} MB of heap", flush=True)
 
 
@@ -43,7 +31,7 @@ def main(binary: str, folder: Path) -> None:
     indexes = [Assay(binary, folder / f"{size}.db") for size in SIZES]
     for assay, size in zip(indexes, SIZES, strict=True):
         made_population(size).fill(assay)
-        cost, cache = assay.run("stats"), Path(f"{assay.database}-cache")
+        cost, cache = assay.run("search"), Path(f"{assay.database}-cache")
         print(f"{size}: the command that writes the cache takes {cost}; it has {cache.stat().st_size // 10**6} MB")
     for arguments in (
         ["search", "weather forecast"],

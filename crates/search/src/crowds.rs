@@ -1,6 +1,5 @@
 //! Keeping a crowd of like candidates from filling a page: its best stay in place, and the rest come after all others.
 
-use crate::HashMap;
 use crate::entries::Entries;
 use crate::search::Candidate;
 
@@ -13,6 +12,13 @@ pub(crate) struct Crowd {
     pub leaders: Vec<usize>,
 }
 
+/// A crowd while its members are gone through.
+struct Contest<'a> {
+    crowd: Crowd,
+    /// A copy of the last leader, once there are enough. Most members lose to it, and it is then at hand.
+    bar: Option<Candidate<'a>>,
+}
+
 /// `group_of` gives numbers below `groups`. A group that has every candidate is no crowd.
 pub(crate) fn fold(
     candidates: &mut [Candidate<'_>],
@@ -20,23 +26,35 @@ pub(crate) fn fold(
     kept_in_place: usize,
     entries: &Entries,
 ) -> Vec<Crowd> {
-    let mut sizes = vec![0_u32; groups];
-    candidates.iter().filter_map(&group_of).for_each(|group| sizes[group as usize] += 1);
-    let (crowded, mut crowds) = (LARGEST_UNFOLDED + 1..candidates.len() as u32, HashMap::default());
+    let (crowded, mut sizes) = (LARGEST_UNFOLDED + 1..candidates.len() as u32, vec![0_u32; groups]);
+    let mut large = Vec::new();
+    for group in candidates.iter().filter_map(&group_of) {
+        sizes[group as usize] += 1;
+        large.extend((sizes[group as usize] == crowded.start).then_some(group as usize));
+    }
+    large.retain(|group| crowded.contains(&sizes[*group]));
+    if large.is_empty() {
+        return Vec::new();
+    }
+    let (mut contests, mut contest_of) = (Vec::with_capacity(large.len()), vec![u32::MAX; groups]);
+    for (number, group) in (0..).zip(large) {
+        contest_of[group] = number;
+        contests.push(Contest { crowd: Crowd { size: sizes[group], leaders: Vec::new() }, bar: None });
+    }
     for at in 0..candidates.len() {
-        let Some(group) = group_of(&candidates[at]).filter(|group| crowded.contains(&sizes[*group as usize])) else {
+        let number = group_of(&candidates[at]).map(|group| contest_of[group as usize] as usize);
+        let Some(Contest { crowd: Crowd { leaders, .. }, bar }) = number.and_then(|it| contests.get_mut(it)) else {
             continue;
         };
-        let Crowd { leaders, .. } =
-            crowds.entry(group).or_insert_with(|| Crowd { size: sizes[group as usize], leaders: Vec::new() });
-        // From the worst, since most candidates beat none of them.
-        let is_better = |leader: &usize| candidates[*leader].best_first(&candidates[at], entries).is_lt();
-        leaders.insert(leaders.iter().rposition(is_better).map_or(0, |better| better + 1), at);
-        if leaders.len() > kept_in_place
-            && let Some(surplus) = leaders.pop()
-        {
-            candidates[surplus].is_folded = true;
+        let is_better = |leader: &Candidate<'_>| leader.best_first(&candidates[at], entries).is_lt();
+        if bar.as_ref().is_some_and(is_better) {
+            candidates[at].is_folded = true;
+            continue;
         }
+        let place = leaders.partition_point(|leader| is_better(&candidates[*leader]));
+        leaders.insert(place, at);
+        leaders.drain(kept_in_place.min(leaders.len())..).for_each(|surplus| candidates[surplus].is_folded = true);
+        *bar = leaders.get(kept_in_place - 1).map(|last| candidates[*last].clone());
     }
-    crowds.into_values().collect()
+    contests.into_iter().map(|contest| contest.crowd).collect()
 }

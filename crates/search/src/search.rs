@@ -43,6 +43,7 @@ pub struct Hit {
 }
 
 /// A row with what it is ordered by.
+#[derive(Clone)]
 pub(crate) struct Candidate<'a> {
     /// More is better.
     pub worth: f64,

@@ -47,9 +47,9 @@ pub struct Factors {
 /// A constant, and then a weight for each figure of [`Factors`], in their order.
 type Weights = [f32; 9];
 
-const SHORT_BY_WORDS: Weights = [-3.01, 4.18, 0.67, 0.0, 0.0, 0.0, 0.0, 0.0, -1.41];
+const SHORT_BY_WORDS: Weights = [-3.01, 4.18, 0.67, 0.0, 0.0, 0.0, 0.0, 0.0, -1.47];
 const LONG_BY_WORDS: Weights = [-2.92, 1.29, 2.07, 3.55, 1.57, -0.57, 0.0, 0.0, 0.0];
-const SHORT_BY_MEANING: Weights = [-3.2, 3.38, 0.0, 0.0, 0.0, 0.0, 3.28, 0.0, -1.1];
+const SHORT_BY_MEANING: Weights = [-3.21, 3.38, 0.0, 0.0, 0.0, 0.0, 3.29, 0.0, -1.0];
 const LONG_BY_MEANING: Weights = [-1.19, 2.8, 0.0, 0.48, 0.0, -0.63, 3.88, 5.64, 0.0];
 
 impl Factors {

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use crate::filter::{BATCH, ScoredRow};
-use crate::row::Slot;
+use crate::row::{Row, Slot};
 use crate::text::{Lexical, Match, Role, Term, Wanted, each_word, has_as_verb, stem};
 use crate::{Factors, Query, ReadModel, Result, Vector};
 
@@ -16,6 +16,8 @@ const USUAL_COSINE: f32 = 0.45;
 /// Two agents whose descriptions are this close are taken to do the same thing.
 const ALIKE: f32 = 0.6;
 const MOST_RIVALS: usize = 64;
+/// Reading a row's text decodes its entry, so only this many are read for how they use a verb.
+const MOST_READ: usize = 64;
 
 pub struct Request<'a> {
     pub query: &'a Query,
@@ -45,7 +47,8 @@ pub(crate) struct Relevance<'a> {
     terms: Vec<Term>,
     wanted: Vec<Wanted>,
     is_short: bool,
-    unusual_verb: Option<usize>,
+    /// For a short task with an unusual verb, the rows that are known to use that as a verb.
+    verb_users: Option<Vec<Slot>>,
     most_rarity: f32,
     /// What a score of 1 by words stands for.
     best_by_words: f32,
@@ -101,6 +104,7 @@ impl ReadModel {
             matches.iter_mut().for_each(|it| it.score /= 2.0);
             matches.extend(named.iter().map(|&slot| Match { slot, score: 1.0, covered: most }));
         }
+        let verb_users = unusual_verb.filter(|_| is_short).map(|at| self.verb_users(&terms[at], &wanted[at], &matches));
         Ok(Some(Relevance {
             read_model: self,
             meaning: request.meaning,
@@ -108,13 +112,23 @@ impl ReadModel {
             terms,
             wanted,
             is_short,
-            unusual_verb,
+            verb_users,
             most_rarity,
             best_by_words,
             rivals,
             named,
             semantic_coverage,
         }))
+    }
+
+    /// Among the best matches that have the word. A tie for the last place is left out whole, so slots decide nothing.
+    fn verb_users(&self, verb: &Term, wanted: &Wanted, matches: &[Match]) -> Vec<Slot> {
+        let having = matches.iter().filter(|it| wanted.at(it.slot).is_some());
+        let best = Vec::from_iter(having.k_largest_relaxed_by(MOST_READ + 1, |a, b| a.score.total_cmp(&b.score)));
+        let too_low = best.get(MOST_READ).map(|it| it.score);
+        let rows = best.iter().filter(|it| Some(it.score) > too_low).filter_map(|it| self.row(it.slot));
+        let uses_it = |row: &&Row| self.document(row).parts().iter().flatten().any(|it| has_as_verb(it, &verb.stem));
+        rows.filter(uses_it).map(|row| row.slot).collect()
     }
 
     /// Of its closest passage. `None` until it has been embedded.
@@ -170,15 +184,8 @@ impl<'a> Relevance<'a> {
             size: self.most_rarity,
             cosine,
             cosine_lead: blended.map_or(0.0, |blended| blended - self.best_unlike(slot)),
-            lacks_verb: self.unusual_verb.is_some_and(|verb| self.is_short && !self.has_verb(slot, verb)),
+            lacks_verb: self.verb_users.as_ref().is_some_and(|users| !users.contains(&slot)),
         }
-    }
-
-    /// Only a row that has the word at all has its text read.
-    fn has_verb(&self, slot: Slot, verb: usize) -> bool {
-        let row = self.wanted[verb].at(slot).and_then(|_| self.read_model.row(slot));
-        let mut texts = row.into_iter().flat_map(|row| self.read_model.document(row).parts()).flatten();
-        texts.any(|text| has_as_verb(text, &self.terms[verb].stem))
     }
 
     fn best_unlike(&self, slot: Slot) -> f32 {

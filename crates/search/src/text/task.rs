@@ -18,7 +18,7 @@ const PREPOSITIONS: [&str; 20] = [
     "over", "to", "under", "while", "with", "within",
 ];
 const BEFORE_A_PLACE: [&str; 3] = ["at", "in", "near"];
-const TIMES: [&str; 11] = [
+pub(super) const TIMES: [&str; 11] = [
     "today",
     "tonight",
     "tomorrow",

@@ -3,23 +3,30 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use super::task::TIMES;
 use super::words::{each_word, is_stop_word, stem};
 
 const DETERMINERS: [&str; 13] =
     ["a", "all", "an", "her", "his", "my", "our", "some", "the", "their", "these", "this", "your"];
+/// With these, as in "weather this weekend", a determiner starts a time and not an object.
+const PERIODS: &str = "afternoon autumn coming day evening hour last month morning next night past quarter season spring \
+    summer week weekend winter year";
 
 /// The stem of the verb that a task starts with, if software is seldom asked to do that. `verbs.txt`, written by a
 /// model, lists the usual ones.
 pub(super) fn unusual_verb(task: &str) -> Option<String> {
-    static USUAL: LazyLock<HashSet<&str>> = LazyLock::new(|| include_str!("verbs.txt").split_whitespace().collect());
-    let mut opening: Vec<String> = Vec::new();
-    each_word(task, |word, _| {
-        if opening.len() == 1 || (opening.is_empty() && !is_stop_word(word)) {
-            opening.push(word.to_owned());
-        }
-    });
-    let [verb, next] = &opening[..] else { return None };
-    (DETERMINERS.contains(&next.as_str()) && !USUAL.contains(verb.as_str())).then(|| stem(verb).into_owned())
+    static USUAL: LazyLock<HashSet<String>> =
+        LazyLock::new(|| include_str!("verbs.txt").split_whitespace().map(|verb| stem(verb).into_owned()).collect());
+    let mut words: Vec<String> = Vec::new();
+    each_word(task, |word, _| words.push(word.to_owned()));
+    let (before, [verb, next, object @ ..]) = words.split_at(words.iter().position(|word| !is_stop_word(word))?) else {
+        return None;
+    };
+    let is_determiner = |word: &String| DETERMINERS.contains(&word.as_str());
+    let is_time = |word: &String| TIMES.into_iter().chain(PERIODS.split_whitespace()).any(|time| time == word);
+    let is_verb =
+        !before.last().is_some_and(is_determiner) && is_determiner(next) && !object.first().is_some_and(is_time);
+    Some(stem(verb).into_owned()).filter(|verb| is_verb && !USUAL.contains(verb))
 }
 
 /// Whether `text` has a word with this stem before an object, or starts with it as "Waters plants" does.
@@ -41,7 +48,10 @@ mod tests {
     fn only_a_first_word_with_an_object_is_taken_for_a_tasks_verb() {
         assert_eq!(unusual_verb("water my plants").as_deref(), Some("water"));
         assert_eq!(unusual_verb("Please could you iron the shirts?").as_deref(), Some("iron"));
-        for task in ["review my contract", "water quality in the Thames", "weather", "what is the time", ""] {
+        let usual = ["review my contract", "help translating a document", "something that sends an email"];
+        let nouns =
+            ["water quality", "weather this weekend", "flights this Friday", "the games my team won", "the", ""];
+        for task in usual.into_iter().chain(nouns) {
             assert_eq!(unusual_verb(task), None, "{task}");
         }
     }

@@ -160,6 +160,8 @@ fn a_query_decodes_only_the_entries_that_it_shows() {
     }
     cached.forget_decoded();
     assert_eq!((route(&cached, "q=weather").choices.len(), cached.decoded_count()), (3, 3));
+    cached.forget_decoded();
+    assert_eq!((search(&cached, "q=weather the storm&limit=5").total, cached.decoded_count()), (300, 5));
     cached.decode_all();
     assert_eq!((cached.decoded_count(), cached.is_damaged()), (300, false));
 }

@@ -59,7 +59,8 @@ impl Follower {
     /// Where no draft can be written, the part stays in memory.
     fn put_on_disk(&self, part: Vec<Change>, index: Index) -> Result<Index> {
         self.apply(part, HashSet::new(), &index)?;
-        let draft = self.cache.as_ref().map_or(Ok(None), |cache| cache.draft());
+        // A damaged index must stay known as one, so that it is made anew.
+        let draft = self.cache.as_ref().filter(|_| !index.is_damaged()).map_or(Ok(None), |cache| cache.draft());
         match draft.and_then(|draft| draft.map(|draft| draft.hold(&index)).transpose()) {
             Ok(Some(())) => tracing::debug!("read {} agents, and moved them to the disk", index.size()),
             Ok(None) => {}

@@ -37,7 +37,8 @@ def measured_latencies(assay: Assay) -> str:
 
 def heap_at_work(assay: Assay) -> str:
     """Of a server that starts from the cache, probes, and runs its jobs."""
-    samples, snapshots = [], assay.database.with_suffix(".snapshots")
+    samples: list[int] = []
+    snapshots = assay.database.with_suffix(".snapshots")
     with assay.serve(*SETTINGS, f"--set=snapshots.folder={snapshots}", "--set=snapshots.delay=1s") as server:
         while len(samples) < SECONDS_AT_WORK:
             samples.append(heap_megabytes(server.pid))

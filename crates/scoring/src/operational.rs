@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use assay_model::history::{Day, DayNumber, History, Latencies, Mean, WINDOW_DAYS};
+use assay_model::history::{Day, DayNumber, History, Latencies, Mean};
 use assay_model::{CallKind, Period, Verdict, Window, text};
 use jiff::Timestamp;
 use serde::Serialize;
@@ -73,7 +73,7 @@ impl BoardMember for Window {
 
 /// Whether every day that `window` sums up has since left the last 30.
 pub fn has_expired(window: &Window, now: Timestamp) -> bool {
-    window.as_of.is_some_and(|as_of| DayNumber::of(now).0 - DayNumber::of(as_of).0 >= WINDOW_DAYS)
+    window.as_of.is_some_and(|as_of| DayNumber::of(as_of) < DayNumber::of(now).window_start())
 }
 
 /// A score on less than a day of observation may still move a long way.

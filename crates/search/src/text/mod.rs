@@ -7,6 +7,7 @@ mod related;
 mod slots;
 mod task;
 mod terms;
+mod times;
 mod verbs;
 mod words;
 mod writer;

@@ -2,6 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use itertools::{Itertools, chain};
+
+use super::times::is_in_time;
 use super::words::{Kind, each_word, is_everyday, is_stop_word, is_unspaced, stem};
 use crate::labels::is_keyword;
 
@@ -18,19 +21,6 @@ const PREPOSITIONS: [&str; 20] = [
     "over", "to", "under", "while", "with", "within",
 ];
 const BEFORE_A_PLACE: [&str; 3] = ["at", "in", "near"];
-pub(super) const TIMES: [&str; 11] = [
-    "today",
-    "tonight",
-    "tomorrow",
-    "yesterday",
-    "monday",
-    "tuesday",
-    "wednesday",
-    "thursday",
-    "friday",
-    "saturday",
-    "sunday",
-];
 /// As stems. They fit nearly any tool.
 const GENERIC: [&str; 27] = [
     "add", "check", "creat", "current", "data", "detail", "fetch", "find", "get", "info", "inform", "latest", "list",
@@ -62,8 +52,15 @@ pub(crate) enum Role {
     Place,
     /// Such as `get`.
     Generic,
-    /// A name, a number or a day.
+    /// A name, a number or a time.
     Argument,
+}
+
+/// What is known of the run between spaces that a word is from.
+#[derive(Clone, Copy)]
+struct Token {
+    is_name: bool,
+    is_time: bool,
 }
 
 /// What the words so far say about the next.
@@ -81,13 +78,14 @@ impl Term {
     pub(super) fn of(text: &str) -> Vec<Self> {
         let (mut telling, mut common, mut reading) = (Vec::new(), Vec::new(), Reading::default());
         let mut starts_sentence = true;
-        for token in text.split_whitespace() {
+        for (before, token, after) in chain!([""], text.split_whitespace(), [""]).tuple_windows() {
             let is_name =
                 !starts_sentence && token.chars().find(|c| c.is_alphanumeric()).is_some_and(char::is_uppercase);
+            let is_time = is_in_time([before, token, after]);
             starts_sentence = token.ends_with(['.', '?', '!', ':']);
             each_word(token, |word, kind| {
                 let terms: &mut Vec<(Self, f32)> = if is_stop_word(word) { &mut common } else { &mut telling };
-                let term = reading.next(word, kind, is_name);
+                let term = reading.next(word, kind, Token { is_name, is_time });
                 if let Some((_, times)) = terms.iter_mut().find(|(known, _)| known.stem == term.stem) {
                     *times += 1.0;
                 } else if kind != Kind::Character && terms.len() < MOST_TERMS {
@@ -101,9 +99,9 @@ impl Term {
 }
 
 impl Reading {
-    fn next(&mut self, word: &str, kind: Kind, is_name: bool) -> Term {
+    fn next(&mut self, word: &str, kind: Kind, token: Token) -> Term {
         let stem = stem(word).into_owned();
-        let role = self.role_of(word, &stem, is_name);
+        let role = self.role_of(word, &stem, token);
         let discounts = [
             (kind == Kind::Part, PART_WEIGHT),
             (is_everyday(word), EVERYDAY_WEIGHT),
@@ -121,12 +119,12 @@ impl Reading {
         Term { word: word.to_owned(), stem, relatives: BTreeSet::new(), weight, role }
     }
 
-    fn role_of(&self, word: &str, stem: &str, is_name: bool) -> Role {
+    fn role_of(&self, word: &str, stem: &str, Token { is_name, is_time }: Token) -> Role {
         // `s3` is a product, and `ba117` a flight.
         let is_figure = word.starts_with(char::is_numeric) || (word.len() > 3 && word.contains(char::is_numeric));
         // In "post it to Slack", the name says which agent is wanted.
         let is_value = (is_figure || (is_name && self.is_past_preposition)) && !is_keyword(word);
-        if self.is_complete || (self.has_begun && (is_value || TIMES.contains(&word))) {
+        if self.is_complete || (self.has_begun && (is_value || is_time)) {
             Role::Argument
         } else if GENERIC.contains(&stem) {
             Role::Generic
@@ -152,5 +150,8 @@ mod tests {
         assert_eq!(roles("Please translate a contract"), "Subject Argument");
         assert_eq!(roles("create an issue in Jira"), "Generic Subject Detail");
         assert_eq!(roles("track flight BA117"), "Subject Subject Argument");
+        assert_eq!(roles("flights next Friday, or last week's"), "Subject Argument Argument Argument Argument");
+        assert_eq!(roles("deploy Next.js hourly this weekend"), "Subject Subject Subject Subject Argument");
+        assert_eq!(roles("convert an hour"), "Subject Subject");
     }
 }

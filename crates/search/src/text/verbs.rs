@@ -3,14 +3,11 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use super::task::TIMES;
+use super::times::may_be_time;
 use super::words::{each_word, is_stop_word, stem};
 
 const DETERMINERS: [&str; 13] =
     ["a", "all", "an", "her", "his", "my", "our", "some", "the", "their", "these", "this", "your"];
-/// With these, as in "weather this weekend", a determiner starts a time and not an object.
-const PERIODS: &str = "afternoon autumn coming day evening hour last month morning next night past quarter season spring \
-    summer week weekend winter year";
 
 /// The stem of the verb that a task starts with, if software is seldom asked to do that. `verbs.txt`, written by a
 /// model, lists the usual ones.
@@ -23,9 +20,8 @@ pub(super) fn unusual_verb(task: &str) -> Option<String> {
         return None;
     };
     let is_determiner = |word: &String| DETERMINERS.contains(&word.as_str());
-    let is_time = |word: &String| TIMES.into_iter().chain(PERIODS.split_whitespace()).any(|time| time == word);
-    let is_verb =
-        !before.last().is_some_and(is_determiner) && is_determiner(next) && !object.first().is_some_and(is_time);
+    let has_object = !object.first().is_some_and(|word| may_be_time(word));
+    let is_verb = !before.last().is_some_and(is_determiner) && is_determiner(next) && has_object;
     Some(stem(verb).into_owned()).filter(|verb| is_verb && !USUAL.contains(verb))
 }
 

@@ -143,7 +143,9 @@ fn many_that_do_a_task_leave_it_sure_and_listings_that_cannot_be_called_set_no_b
     let working = (0..10).map(|n| agent(&format!("sky{n}"), "Tells the weather."));
     let listed = (0..2).map(|n| agent(&format!("Lisbon weather {n}"), "The weather in Lisbon.").package());
     let index = index(working.chain(listed).chain([translator("polyglot")]));
-    for task in ["weather", "weather in Lisbon", "what will the weather be tomorrow", "weather in oslo"] {
+    let when =
+        ["what will the weather be tomorrow", "weather this weekend", "weather next week", "weather Friday night"];
+    for task in ["weather", "weather in Lisbon", "weather in oslo"].into_iter().chain(when) {
         let routing = route(&index, &format!("q={task}"));
         assert_eq!((routing.level(), routing.choices.len()), (MatchLevel::Confident, 3), "{task}");
     }

@@ -1,5 +1,7 @@
 //! How well each row answers a query's text, by its words and, with a model, by its meaning.
 
+use std::hint::black_box;
+
 use assay_model::{AgentId, Viewer};
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -147,7 +149,11 @@ impl<'a> Relevance<'a> {
     pub fn batches(&self) -> impl Iterator<Item: Iterator<Item = (Slot, ScoredRow<'a>)>> {
         let read_model = self.read_model;
         let row = move |it: &Match| Some((it.slot, (read_model.row(it.slot)?, it.score)));
-        self.matches.chunks(BATCH).map(move |batch| batch.iter().filter_map(row))
+        self.matches.chunks(BATCH).map(move |batch| {
+            // The rows are scattered. A loop that does nothing but touch them has the most on their way from memory at once.
+            black_box(batch.iter().filter_map(row).filter(|(_, (row, _))| row.is_alone).count());
+            batch.iter().filter_map(row)
+        })
     }
 
     /// The chance that the row does the task.
@@ -225,6 +231,7 @@ impl<'a> Relevance<'a> {
     }
 }
 
+/// Quicker than a fold with `f32::max`, whose care for NaN makes each step wait for the last.
 pub(crate) fn largest(values: impl Iterator<Item = f32>) -> f32 {
     values.fold(0.0, |most, value| if value > most { value } else { most })
 }

@@ -12,7 +12,7 @@ use crate::entries::Entries;
 use crate::entry::SortKey;
 use crate::facets::Counter;
 use crate::filter::{BATCH, ScoredRow, retain_matching};
-use crate::relevance::{Bar, Relevance};
+use crate::relevance::{Bar, Relevance, largest};
 use crate::row::{Row, Slot};
 use crate::{
     Board, Entry, Facets, Factors, HashMap, PublisherGroup, Question, ReadModel, Request, Result, Sort, publishers,
@@ -232,7 +232,7 @@ fn page<T>(mut all: Vec<T>, places: Range<usize>, order: impl Fn(&T, &T) -> Orde
 pub(crate) fn weigh_by_relevance(candidates: &mut [Candidate<'_>]) {
     const COMPARABLE: f32 = 0.8;
     const SLOPE_AMONG_COMPARABLE: f32 = 0.15;
-    let knee = COMPARABLE * candidates.iter().map(|candidate| candidate.relevance).fold(0.0, f32::max);
+    let knee = COMPARABLE * largest(candidates.iter().map(|candidate| candidate.relevance));
     for Candidate { worth, relevance, .. } in candidates {
         *worth *= f64::from(relevance.min(knee + SLOPE_AMONG_COMPARABLE * (*relevance - knee)));
     }

@@ -11,6 +11,7 @@ use super::slots::Slots;
 use super::verbs::unusual_verb;
 use super::{Role, Snapshot, Term};
 use crate::Result;
+use crate::relevance::largest;
 use crate::row::Slot;
 
 /// Each round of guesses walks the dictionary, so a long text gets only so many.
@@ -88,8 +89,7 @@ impl Snapshot {
         let is_short = terms.iter().filter(|term| term.role != Role::Argument).count() <= MOST_TERMS_IF_SHORT;
         for (term, Wanted { reach, best_score, .. }) in terms.iter().zip(&mut wanted) {
             if !is_short && !matches!(term.role, Role::Argument | Role::Generic) {
-                let scores = reach.exact.iter().chain(&reach.near).map(|(slot, _)| sums[*slot as usize].0);
-                *best_score = scores.fold(0.0, f32::max);
+                *best_score = largest(reach.exact.iter().chain(&reach.near).map(|(slot, _)| sums[*slot as usize].0));
             }
         }
         let mut matches = Vec::with_capacity(reached.len());

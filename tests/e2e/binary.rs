@@ -62,6 +62,8 @@ impl Assay {
             .args(arguments)
             .env_clear()
             .env("HOME", home)
+            // A process that is killed cannot remove its temporary files.
+            .env("TMPDIR", home)
             .env("ASSAY_OFFLINE", "1")
             .envs(self.variables.clone())
             .current_dir(home)

@@ -139,7 +139,6 @@ async fn peers_the_package_runs_the_demo_and_its_units_command_as_an_ordinary_us
         std::fs::set_permissions(&home, std::fs::Permissions::from_mode(0o777)).unwrap();
         assay.program.splice(..0, ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"].map(str::to_owned));
     }
-    assay.variables.push(("TMPDIR", home.display().to_string()));
     let (running, site) = assay.serve(arguments).await;
     assert!(site.get("/").await.status == 200 && !running.log().contains(site.token.as_ref().unwrap()));
     let (_running, site) = assay.serve("demo").await;

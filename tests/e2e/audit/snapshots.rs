@@ -61,9 +61,8 @@ fn resealed(text: &str) -> String {
 async fn a_snapshot_ranks_all_eight_boards_as_the_index_does() {
     const BOARDS: [&str; 8] =
         ["operational", "model-family", "tokenized", "service", "developer", "payments-stack", "reputation", "pulse"];
-    let mut assay = Assay::new().await;
-    let home = assay.database.folder.path().to_owned();
-    assay.variables.push(("TMPDIR", home.display().to_string()));
+    let assay = Assay::new().await;
+    let home = assay.database.folder.path();
     let (running, site) = assay.serve("demo").await;
     for board in BOARDS {
         site.until(&format!("/rankings/{board}"), |ranking| ranking["agents"][1]["rank"].is_number()).await;

@@ -126,7 +126,7 @@ async fn it_gets_only_the_named_variables_and_their_keys_are_never_shown() {
     let mut names: Vec<&str> = seen.lines().filter_map(|line| line.split('=').next()).collect();
     names.retain(|name| !["PWD", "SHLVL", "_"].contains(name));
     names.sort_unstable();
-    assert_eq!(names, ["ACME_TOKEN", "HOME", "MODE", "PATH"]);
+    assert_eq!(names, ["ACME_TOKEN", "HOME", "MODE", "PATH", "TMPDIR"]);
     assert!(seen.contains("MODE=a=b\n"));
 }
 

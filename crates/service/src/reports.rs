@@ -201,7 +201,7 @@ impl Reports {
     ) -> Result<FleetHistory> {
         let mut agents = Vec::new();
         range.bounds()?;
-        for entry in self.fleet.members(filter, viewer).await?.iter().filter(|entry| !entry.agent.profile.retired) {
+        for entry in &self.fleet.active_members(filter, viewer).await? {
             agents.push(MemberHistory { agent: Named::of(entry), days: self.uptime_of(entry, range).await?.days });
         }
         Ok(FleetHistory { agents })

@@ -1,9 +1,10 @@
 //! The fleet as it is now, with its incidents and alerts. They are filtered first, and only then cut into pages.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use assay_model::history::DayNumber;
+use assay_model::watch::IncidentKind;
 use assay_model::{EndpointId, Viewer};
 use assay_search::Entry;
 use assay_store::{EventFilter, StoredIncident};
@@ -90,10 +91,15 @@ impl FleetMonitor {
         paging: Paging,
         viewer: Viewer,
     ) -> Result<FleetStatus> {
-        let (mut members, now) = (self.members(filter, viewer).await?, self.clock.now());
-        members.retain(|entry| !entry.agent.profile.retired);
+        let (mut members, open) = (self.active_members(filter, viewer).await?, self.store.open_incidents().await?);
+        // The read model may be a moment behind the store. It is waited for only if the answer would contradict itself.
+        if !troubles_match(&members, &open) {
+            self.directory.latest_index().await?;
+            members = self.active_members(filter, viewer).await?;
+        }
+        let now = self.clock.now();
         let (mut incidents, next_before) =
-            self.incident_page(&members, events_of(&members, filter, range, viewer)?, paging).await?;
+            self.incident_page(&members, open, events_of(&members, filter, range, viewer)?, paging).await?;
         self.attach_notes(&mut incidents, viewer).await?;
         let overdue: HashMap<EndpointId, Timestamp> =
             self.overdue(self.fleet_settings().alerts.late).await?.into_iter().collect();
@@ -132,14 +138,16 @@ impl FleetMonitor {
     async fn incident_page(
         &self,
         members: &[Arc<Entry>],
+        mut open: Vec<StoredIncident>,
         events: EventFilter,
         paging: Paging,
     ) -> Result<(Vec<Incident>, Option<i64>)> {
         let (wanted, size) = (HashSet::<EndpointId>::from_iter(events.endpoints.clone()), paging.size()?);
-        let mut open = self.store.open_incidents().await?;
         open.retain(|it| wanted.contains(&it.endpoint) && it.started_at < events.to);
         let mut ended = self.store.incidents_of(&events.page(paging.before, size + open.len() + 1)).await?;
-        ended.retain(|it| it.ended_at.is_some());
+        // One that has ended since `open` was read is not shown twice.
+        let open_ids: HashSet<i64> = open.iter().map(|it| it.id).collect();
+        ended.retain(|it| it.ended_at.is_some() && !open_ids.contains(&it.id));
         let next_before = ended.get(size).map(|_| ended[size - 1].id);
         let shown = open.into_iter().rev().filter(|_| paging.before.is_none()).chain(ended.into_iter().take(size));
         let entries = by_endpoint(members);
@@ -148,6 +156,15 @@ impl FleetMonitor {
             next_before,
         ))
     }
+}
+
+fn troubles_match(members: &[Arc<Entry>], open: &[StoredIncident]) -> bool {
+    let mut stored: HashMap<EndpointId, BTreeSet<IncidentKind>> = HashMap::new();
+    for incident in open {
+        stored.entry(incident.endpoint).or_default().insert(incident.trouble);
+    }
+    let mut endpoints = members.iter().flat_map(|entry| own_endpoints(entry));
+    endpoints.all(|it| BTreeSet::from_iter(it.health.watch.open()) == stored.remove(&it.id).unwrap_or_default())
 }
 
 /// The monitor's own count private agents, so strangers do not see them.

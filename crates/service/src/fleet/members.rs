@@ -63,6 +63,13 @@ impl FleetMonitor {
         Ok(members)
     }
 
+    /// The same, without the retired.
+    pub(crate) async fn active_members(&self, filter: &MemberFilter, viewer: Viewer) -> Result<Vec<Arc<Entry>>> {
+        let mut members = self.members(filter, viewer).await?;
+        members.retain(|entry| !entry.agent.profile.retired);
+        Ok(members)
+    }
+
     pub(super) async fn selected(&self, selection: &Selection, viewer: Viewer) -> Result<Vec<Arc<Entry>>> {
         let ids = BTreeSet::from_iter(self.store.own_endpoints().await?.into_iter().map(|(_, agent)| agent));
         let read_model = self.directory.index().await?.read();

@@ -85,8 +85,7 @@ impl FleetMonitor {
         if filter.is_everyone() {
             return Err(Error::invalid("agents", "name an agent, an owner or a tag"));
         }
-        let mut members = self.members(filter, Viewer::Operator).await?;
-        members.retain(|entry| !entry.agent.profile.retired);
+        let members = self.active_members(filter, Viewer::Operator).await?;
         if members.is_empty() {
             Err(Error::NotFound("no agent in the fleet has that owner and tag".to_owned()))
         } else {

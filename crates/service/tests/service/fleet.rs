@@ -3,13 +3,15 @@
 use std::time::Duration;
 
 use assay_model::history::DayNumber;
+use assay_model::watch::IncidentKind;
 use assay_model::{Clock, Listing, Record, Target, Viewer, Visibility};
 use assay_service::{Credentials, Member, MemberFilter, ReportQuery, Service, Settings, TimeRange};
 use assay_store::{ListingOrigin, Store};
 use assay_testkit::{free_port, on_both_engines};
+use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
-use crate::{open, settings};
+use crate::{mcp, open, settings};
 
 const DAY: Duration = Duration::from_hours(24);
 
@@ -80,6 +82,29 @@ on_both_engines! {
         service.list_fleet(true).await.unwrap();
         let agents = service.fleet(Viewer::Operator).await.unwrap().agents;
         assert_eq!(Vec::from_iter(agents.into_iter().map(|it| (it.agent.id, it.agent.endpoint_url))), [(id, Some(after.url))]);
+    }
+
+    async fn an_agents_troubles_are_its_open_incidents_as_soon_as_another_process_has_stored_them(database) {
+        let address = format!("127.0.0.1:{}", free_port());
+        let member = Member { url: format!("http://{address}/mcp").parse().unwrap(), ..dead_member() };
+        let settings = settings_with(member, Clock::SYSTEM);
+        let (worker, server) = (open(&database, settings.clone()).await, open(&database, settings).await);
+        let troubles_after_probes = async || {
+            let mut troubles = Vec::new();
+            for _ in 0..3 {
+                probe(&worker).await;
+                let mut fleet = server.fleet(Viewer::Operator).await.unwrap();
+                let open = fleet.incidents.iter().filter(|it| it.ended_at.is_none());
+                troubles = fleet.agents.remove(0).troubles;
+                assert_eq!(troubles, Vec::from_iter(open.map(|it| it.trouble)));
+            }
+            troubles
+        };
+        assert_eq!(troubles_after_probes().await, [IncidentKind::Down]);
+
+        let listener = TcpListener::bind(address).await.unwrap();
+        tokio::spawn(async { axum::serve(listener, mcp()).await.unwrap() });
+        assert_eq!(troubles_after_probes().await, []);
     }
 
     async fn a_dry_run_holds_up_no_probe(database) {

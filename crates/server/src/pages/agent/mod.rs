@@ -90,6 +90,8 @@ async fn load(
     name: &str,
     versions_before: Option<i64>,
 ) -> Result<AgentPage, Problem> {
+    // First, so that nothing else on the page is older than its incidents.
+    let watched = watched(visit, &service.summary(name, viewer).await?).await?;
     let (detail, history) = (service.explain(name, viewer).await?, service.history(name, viewer).await?);
     let is_own = detail.listings.iter().any(|listing| listing.source == OPERATOR_SOURCE);
     Ok(AgentPage {
@@ -97,7 +99,7 @@ async fn load(
         base: visit.base.clone(),
         scores: Breakdown::all(visit, &detail, &history).await?,
         versions: versions(visit, name, versions_before).await?,
-        watched: if is_own { watched(visit, &detail.ranked.agent).await? } else { None },
+        watched,
         defined_in: if is_own { service.defined_in(name, viewer).await? } else { None },
         needed_headers: snippets::needed_headers(&service.fleet_settings(), &detail),
         capabilities: service.capabilities(name, viewer).await?,
